@@ -1,0 +1,32 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint bench
+
+demo: .venv/installed
+	mkdir -p build
+	$(BIN)/python -c "from sklearn.datasets import load_breast_cancer as load; d = load(as_frame=True); d.data.assign(diagnosis=d.target_names[d.target]).to_csv('build/breast_cancer.csv', index=False)"
+	$(BIN)/fewdim compare build/breast_cancer.csv --target diagnosis --report build/report.html --save build/model.fewdim
+	$(BIN)/fewdim predict build/model.fewdim build/breast_cancer.csv --output build/predictions.csv
+
+test: .venv/installed-dev
+	$(BIN)/pytest -q -n 2
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: .venv/installed-bench
+	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python benchmarks/speed.py
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install -q -e .
+	touch $@
+
+.venv/installed-%: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install -q -e ".[$*]"
+	touch $@

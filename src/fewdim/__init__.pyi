@@ -1,0 +1,30 @@
+from . import datasets as datasets
+from . import plots as plots
+from .errors import InputError as InputError
+from .estimators.baseline import Baseline as Baseline
+from .estimators.dann import DANN as DANN
+from .estimators.dann import DANNCV as DANNCV
+from .estimators.elimination import VIPEliminator as VIPEliminator
+from .estimators.f_weighting import FWeighting as FWeighting
+from .estimators.knn import KNN as KNN
+from .estimators.knn import KNNCV as KNNCV
+from .estimators.lda import LDA as LDA
+from .estimators.model import Model as Model
+from .estimators.pairwise import Pairwise as Pairwise
+from .estimators.plsda import PLSDA as PLSDA
+from .estimators.plsda import PLSDACV as PLSDACV
+from .estimators.preprocessor import Preprocessor as Preprocessor
+from .estimators.projection import BetweenClassProjection as BetweenClassProjection
+from .estimators.stepwise import StepwiseLDA as StepwiseLDA
+from .estimators.subspace_knn import SubspaceKNNCV as SubspaceKNNCV
+from .estimators.svm import LinearSVM as LinearSVM
+from .estimators.weighted_knn import WeightedKNNCV as WeightedKNNCV
+from .evaluation.comparison import compare as compare
+from .evaluation.permutation import permutation_test as permutation_test
+from .evaluation.result import Comparison as Comparison
+from .io.model_file import load as load
+from .io.model_file import save as save
+from .io.table import read_table as read_table
+from .report.page import write_report as write_report
+
+__version__: str

@@ -1,0 +1,20 @@
+"""Names for the array types in use, and the tolerance under which scores tie."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.intp]
+Bools = NDArray[np.bool_]
+
+TIE = 1e-12
+
+
+def first_best(scores: Floats) -> int:
+    """The index of the first score that ties with the highest."""
+    return int(np.argmax(scores >= scores.max() - TIE))
+
+
+def indicators(codes: Ints, n_codes: int) -> Floats:
+    """One 0/1 column per code."""
+    return (codes[:, None] == np.arange(n_codes)).astype(np.float64)

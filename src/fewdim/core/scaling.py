@@ -1,0 +1,63 @@
+"""Centring and scaling, with weight 0 for a constant column."""
+
+import numpy as np
+
+from .arrays import Bools, Floats
+from .threads import blocks
+
+SCALE_POWERS = {"none": 0.0, "unit": 1.0, "pareto": 0.5}
+
+# A standard deviation below this share of a column's size is rounding, not variation.
+_ROUNDING = 16 * np.finfo(np.float64).eps
+_BLOCK_CELLS = 1 << 17
+
+
+def column_moments(X: Floats) -> tuple[Floats, Floats]:
+    """Each column's mean and standard deviation (divisor n − 1; 0 if constant), without copying X."""
+    n, p = X.shape
+    # Working from the first row makes a constant column exact. Its distance from the mean is at most √n
+    # standard deviations, which bounds the cancellation below.
+    sums, squares = np.zeros(p), np.zeros(p)
+    for rows in blocks(n, _BLOCK_CELLS // max(p, 1)):
+        shifted = X[rows] - X[0]
+        sums += np.einsum("ij->j", shifted)
+        squares += np.einsum("ij,ij->j", shifted, shifted)
+    mean = X[0] + sums / n
+    return mean, _spread(squares - sums * sums / n, n, mean)
+
+
+def _spread(scatter: Floats, count: int | Floats, mean: Floats) -> Floats:
+    spread = np.sqrt(np.maximum(scatter, 0) / np.maximum(count - 1, 1))
+    spread[spread <= _ROUNDING * np.abs(mean)] = 0
+    return spread
+
+
+def scale_weights(spread: Floats, scale: str) -> Floats:
+    """What to multiply each centred column by."""
+    varies = spread > 0
+    return varies / np.where(varies, spread, 1.0) ** SCALE_POWERS[scale]
+
+
+def fit_scaling(X: Floats, scale: str) -> tuple[Floats, Floats]:
+    """The mean and weight of each column: `(X - mean) * weight` is the scaled data."""
+    mean, spread = column_moments(X)
+    return mean, scale_weights(spread, scale)
+
+
+def apply_scaling(X: Floats, mean: Floats, weight: Floats) -> Floats:
+    """A scaled copy of X, in C order."""
+    scaled = np.subtract(X, mean, order="C")
+    scaled *= weight
+    return scaled
+
+
+def fold_spreads(X: Floats, train: Bools, shift: Floats, sums: Floats, squares: Floats) -> Floats:
+    """Each fold's standard deviations, from its training rows' sums and squares of `X - shift`."""
+    counts = train.sum(axis=1, keepdims=True)
+    scatter = squares - sums * sums / counts
+    spread = _spread(scatter, counts, shift + sums / counts)
+    # Where held-out rows carry nearly all of a column's variation, the subtraction leaves only rounding.
+    doubtful = scatter < 1e-5 * squares
+    for fold in np.flatnonzero(doubtful.any(axis=1)):
+        spread[fold, doubtful[fold]] = column_moments(X[np.ix_(train[fold], doubtful[fold])])[1]
+    return spread

@@ -1,0 +1,171 @@
+"""What the estimators share: column names, prediction from scores, and selection."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from ..core.arrays import Bools, Floats, Ints
+from ..core.mcnemar import SCORINGS, Judge, row_weights
+from ..core.probability import probabilities
+from ..errors import InputError, listing
+from .inputs import as_matrix, column_names, encode_groups, encode_labels, one_of, resolve_priors
+
+
+@dataclass(frozen=True)
+class Training:
+    """Checked training data, with classes and groups numbered from 0."""
+
+    X: Floats
+    y: Ints
+    classes: NDArray
+    groups: Ints | None
+    priors: Floats | None
+
+    @property
+    def n_classes(self) -> int:
+        return len(self.classes)
+
+    def judge(self, scoring: Any) -> Judge:
+        return Judge(row_weights(self.y, one_of("scoring", scoring, SCORINGS)), self.groups)
+
+
+class Estimator(BaseEstimator):
+    """Remembers the columns seen in `fit`, numeric names included, and insists on them afterwards."""
+
+    _allows_missing: ClassVar[bool] = False
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        tags.input_tags.allow_nan = self._allows_missing
+        return tags
+
+    def _learn_columns(self, X: Any) -> Floats:
+        matrix = as_matrix(X, allow_missing=self._allows_missing)
+        self.n_features_in_ = matrix.shape[1]
+        vars(self).pop("feature_names_in_", None)
+        if (names := column_names(X)) is not None:
+            self.feature_names_in_ = names
+        return matrix
+
+    def _training(self, X: Any, y: ArrayLike | None, groups: Any = None) -> Training:
+        matrix = self._learn_columns(X)
+        self.classes_, codes = encode_labels(y, len(matrix))
+        priors = resolve_priors(getattr(self, "priors", None), len(self.classes_))
+        return Training(matrix, codes, self.classes_, encode_groups(groups, len(matrix)), priors)
+
+    def _new_rows(self, X: Any) -> Floats:
+        check_is_fitted(self)
+        names, known = column_names(X), getattr(self, "feature_names_in_", None)
+        if known is None and hasattr(X, "columns") and names is not None:
+            warnings.warn(f"X has feature names, but {type(self).__name__} was fitted without", stacklevel=3)
+        if known is not None and hasattr(X, "columns"):
+            _require_same_names(known, np.array([str(name) for name in X.columns], dtype=object))
+        matrix = as_matrix(X, allow_missing=self._allows_missing)
+        if matrix.shape[1] != self.n_features_in_:
+            raise InputError(
+                f"X has {matrix.shape[1]} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input."
+            )
+        return matrix
+
+    def _input_names(self, given: ArrayLike | None = None) -> NDArray[np.object_]:
+        """The inputs' names: those given, those seen in `fit`, or x0, x1, …"""
+        check_is_fitted(self)
+        known = getattr(self, "feature_names_in_", None)
+        if given is None:
+            return default_names(self.n_features_in_) if known is None else known
+        names = np.asarray(given, dtype=object)
+        if known is not None and not np.array_equal(known, names):
+            raise InputError("input_features is not equal to feature_names_in_.")
+        if len(names) != self.n_features_in_:
+            raise InputError(f"input_features should have length equal to {self.n_features_in_}.")
+        return names
+
+
+def default_names(count: int) -> NDArray[np.object_]:
+    return np.array([f"x{column}" for column in range(count)], dtype=object)
+
+
+def _require_same_names(known: NDArray, names: NDArray) -> None:
+    if np.array_equal(known, names):
+        return
+    # The wording is scikit-learn's, which other tools match on.
+    message = "The feature names should match those that were passed during fit.\n"
+    differences = {
+        "Feature names unseen at fit time": sorted(set(names) - set(known)),
+        "Feature names seen at fit time, yet now missing": sorted(set(known) - set(names)),
+    }
+    for title, found in differences.items():
+        if found:
+            message += (
+                f"{title}:\n" + "".join(f"- {name}\n" for name in found[:5]) + "- ...\n" * (len(found) > 5)
+            )
+    if not any(differences.values()):
+        message += f"Feature names must be in the same order as they were in fit.\nThat is {listing(known)}."
+    raise InputError(message)
+
+
+class Classifier(ClassifierMixin, Estimator):
+    """Predicts from `_scores`. Estimators that cross-validate also fit a `temperature_`."""
+
+    def _scores(self, X: Floats) -> Floats:
+        """Finite log-posteriors, (rows, classes), up to a constant per row. The first largest wins."""
+        raise NotImplementedError
+
+    def tuned(self) -> dict[str, Any]:
+        """What `fit` chose, by name, as plain numbers and text."""
+        return {}
+
+    def predict(self, X: Any) -> NDArray:
+        """The class of each row."""
+        winners = self._scores(self._new_rows(X)).argmax(axis=1)
+        return self.classes_[winners]
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Probabilities of shape (rows, classes), in the order of `classes_`."""
+        return probabilities(self._scores(self._new_rows(X)), getattr(self, "temperature_", 1.0))
+
+
+class TakesGroups:
+    """Asks scikit-learn's metadata routing for `groups`, so that they reach the inner folds by default."""
+
+    __metadata_request__fit: ClassVar = {"groups": True}
+
+
+class Projector(TransformerMixin, Estimator):
+    """A transformer whose outputs are numbered components."""
+
+    def _n_outputs(self) -> int:
+        raise NotImplementedError
+
+    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> NDArray[np.object_]:
+        """The class's name in lower case, numbered from 0."""
+        self._input_names(input_features)
+        prefix = type(self).__name__.lower()
+        return np.array([f"{prefix}{index}" for index in range(self._n_outputs())], dtype=object)
+
+
+class Selector(TransformerMixin, Estimator):
+    """A transformer that keeps the columns marked in `support_`."""
+
+    support_: Bools
+
+    def get_support(self, indices: bool = False) -> NDArray:
+        """The mask of the selected columns, or their numbers."""
+        check_is_fitted(self)
+        return np.flatnonzero(self.support_) if indices else self.support_
+
+    def transform(self, X: Any) -> Floats:
+        """The selected columns of X."""
+        return self._new_rows(X)[:, self.support_]
+
+    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> NDArray[np.object_]:
+        """The names of the selected columns."""
+        return self._input_names(input_features)[self.support_]

@@ -1,0 +1,184 @@
+"""Checks that turn users' arrays, labels and parameters into what the core takes."""
+
+from collections.abc import Collection, Iterable
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_array, column_or_1d
+
+from ..core.arrays import Floats, Ints
+from ..core.folds import Folds, deal_folds
+from ..errors import InputError, counted, listing
+
+# Sums of squared differences of larger values would overflow.
+LARGEST_VALUE = 1e100
+
+
+def column_names(X: Any) -> NDArray[np.object_] | None:
+    """A frame's column names as text, wavelengths included; None for an array or a frame numbered 0, 1, …"""
+    columns = getattr(X, "columns", None)
+    if columns is None:
+        return None
+    names = columns.tolist() if isinstance(columns, pd.Index) else list(columns)
+    return None if names == list(range(len(names))) else np.array([str(name) for name in names], dtype=object)
+
+
+def as_matrix(X: Any, *, allow_missing: bool = False) -> Floats:
+    """X as float64 in C order, copied only if need be. The first cell that is no number is named."""
+    values = X
+    if hasattr(X, "columns"):
+        # One conversion of the whole frame: scikit-learn's checks by column take seconds on wide data.
+        values = X.to_numpy()
+        if values.dtype.kind not in "biuf":
+            values = _parse_cells(X, values)
+    matrix = check_array(values, dtype=np.float64, order="C", ensure_all_finite=False, input_name="X")
+    flat = matrix.ravel()
+    with np.errstate(all="ignore"):
+        if flat @ flat < LARGEST_VALUE**2:
+            return matrix
+    bad = (matrix > LARGEST_VALUE) | (matrix < -LARGEST_VALUE)
+    if not allow_missing:
+        bad |= np.isnan(matrix)
+    if bad.any():
+        row, column = divmod(int(bad.argmax()), matrix.shape[1])
+        value = matrix[row, column]
+        if np.isnan(value):
+            problem = "NaN. Fill it in, or use fewdim.compare or fewdim.Model, which impute inside each fold"
+        else:
+            problem = f"{value}, which is infinite or too large (the limit is {LARGEST_VALUE}). Correct it"
+        raise InputError(f"{_cell(X, row, column)} is {problem}.")
+    return matrix
+
+
+def _parse_cells(X: Any, cells: NDArray) -> Floats:
+    if cells.dtype.kind == "c":
+        raise InputError("Complex data not supported. Give the real and imaginary parts as columns.")
+    numbers = pd.to_numeric(pd.Series(cells.ravel()).astype(object), errors="coerce")
+    matrix = numbers.to_numpy(dtype=np.float64, na_value=np.nan).reshape(cells.shape)
+    text = np.isnan(matrix) & ~pd.isna(cells)
+    if text.any():
+        row, column = divmod(int(text.argmax()), cells.shape[1])
+        raise InputError(
+            f"{_cell(X, row, column)} is {str(cells[row, column])!r}, which is not a number. "
+            "Drop that column or correct the cell."
+        )
+    return matrix
+
+
+def _cell(X: Any, row: int, column: int) -> str:
+    names = column_names(X)
+    return f"X at row {row}, column {column if names is None else repr(names[column])}"
+
+
+def encode_labels(y: ArrayLike | None, n_rows: int) -> tuple[NDArray, Ints]:
+    """The sorted classes, and each row's place among them."""
+    if y is None:
+        raise InputError("This method requires y to be passed, but the target y is None.")
+    labels = np.asarray(y)
+    if labels.ndim != 1:
+        labels = column_or_1d(labels, warn=True)
+    codes, found = _factorize(labels, n_rows, "y")
+    if found.dtype == object and not all(isinstance(label, str) for label in found):
+        found = pd.Series(found).infer_objects().to_numpy()
+        if found.dtype == object:
+            raise InputError(f"Unknown label type: y mixes kinds ({listing(found)}). Make them all text.")
+    if found.dtype.kind not in "biuOU":
+        if found.dtype.kind == "f" and np.isinf(found).any():
+            raise InputError("y holds an infinite value. Correct it or leave its row out.")
+        check_classification_targets(found[:20] if (found == found.round()).all() else labels)
+    classes, places = np.unique(found, return_inverse=True)
+    if len(classes) < 2:
+        raise InputError(f"y has one class, {listing(classes)}. Telling classes apart takes at least two.")
+    return classes, places[codes]
+
+
+def encode_groups(groups: Any, n_rows: int) -> Ints | None:
+    """Group numbers in order of appearance. The columns of a table combine into one key."""
+    if groups is None:
+        return None
+    keys = np.asarray(groups)
+    columns = [_factorize(key, n_rows, "groups")[0] for key in (keys.T if keys.ndim == 2 else [keys])]
+    codes = columns[0]
+    for column in columns[1:]:
+        codes = pd.factorize(codes * n_rows + column)[0]
+    return codes
+
+
+def _factorize(values: NDArray, n_rows: int, name: str) -> tuple[Ints, NDArray]:
+    if values.shape != (n_rows,):
+        raise InputError(
+            f"X has {counted(n_rows, 'row')}, but {name} has shape {values.shape}. Give one per row."
+        )
+    codes, found = pd.factorize(values)
+    if codes.min() < 0:
+        raise InputError(f"{name} is missing (NaN) at row {codes.argmin()}. Fill it in or leave the row out.")
+    return codes, found.astype(values.dtype)
+
+
+def resolve_priors(priors: Any, n_classes: int) -> Floats | None:
+    """Fixed priors that sum to 1, or None for the training shares."""
+    if priors is None:
+        return None
+    if isinstance(priors, str) and priors == "equal":
+        return np.full(n_classes, 1 / n_classes)
+    values = np.asarray(priors)
+    numeric = values.dtype.kind in "iuf" and values.shape == (n_classes,)
+    if not (numeric and np.isfinite(values).all() and (values > 0).all()):
+        raise InputError(
+            f"priors={priors!r} is not possible. Give None, 'equal', or {n_classes} positive numbers "
+            "in the sorted order of the classes."
+        )
+    return values / values.sum(dtype=np.float64)
+
+
+def resolve_folds(cv: Any, X: Floats, y: Ints, groups: Ints | None) -> Folds:
+    """Folds from a count, a scikit-learn splitter or (train, test) pairs."""
+    if groups is not None and groups.max() == 0:
+        raise InputError("All rows are in one group, so none can be held out. Give at least two groups.")
+    if isinstance(cv, str) or not (hasattr(cv, "split") or isinstance(cv, Iterable)):
+        return deal_folds(y, whole_number("cv", cv, 2), groups)
+    splits = list(cv.split(X, y, groups) if hasattr(cv, "split") else cv)
+    train, test = np.zeros((2, len(splits), len(y)), dtype=bool)
+    try:
+        for fold, (train_rows, test_rows) in enumerate(splits):
+            train[fold, train_rows] = test[fold, test_rows] = True
+    except (IndexError, TypeError, ValueError) as error:
+        raise InputError(f"cv must hold (train, test) pairs of row numbers below {len(y)}.") from error
+    if (test.sum(axis=0) != 1).any() or (train & test).any() or not train.any(axis=1).all():
+        raise InputError(
+            "cv must test every row exactly once, each time after training on other rows. "
+            "Use a number of folds or a K-fold splitter; a generator of splits serves one fit only."
+        )
+    folds = Folds(test.argmax(axis=0), train).restricted_to(np.arange(len(y)))
+    if groups is not None and any(np.isin(groups[a], groups[b]).any() for a, b in folds.splits()):
+        raise InputError("cv puts rows of one group on both sides of a split. Use a number or GroupKFold.")
+    return folds
+
+
+def whole_number(name: str, value: Any, low: int = 1) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < low:
+        raise InputError(f"{name}={value!r} is not possible. Give a whole number of at least {low}.")
+    return int(value)
+
+
+def real_number(
+    name: str, value: Any, low: float = 0.0, high: float = np.inf, *, above: bool = False
+) -> float:
+    """A finite number from `low` to `high`; with `above`, `low` itself is refused."""
+    number = float(value) if isinstance(value, Real) and not isinstance(value, bool) else np.nan
+    if not (np.isfinite(number) and low <= number <= high) or (above and number == low):
+        limits = f"{'above' if above else 'of at least'} {low:g}" + (
+            f" and at most {high:g}" * (high < np.inf)
+        )
+        raise InputError(f"{name}={value!r} is not possible. Give a number {limits}.")
+    return number
+
+
+def one_of(name: str, value: Any, choices: Collection[str]) -> str:
+    if not isinstance(value, str) or value not in choices:
+        raise InputError(f"{name}={value!r} is not possible. Choose from {listing(choices, 12)}.")
+    return value

@@ -1,0 +1,1 @@
+"""Nested validation of the methods, and what may be concluded from it."""

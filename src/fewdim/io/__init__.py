@@ -1,0 +1,1 @@
+"""Tables in; model files in and out."""
