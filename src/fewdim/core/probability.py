@@ -8,14 +8,25 @@ from scipy.optimize import brentq
 
 from .arrays import Floats, Ints
 
-# The score of a class that a model cannot predict: finite, so that it can be divided and subtracted.
-IMPOSSIBLE = -1e100
+# The score of a class that a model cannot predict: finite, so that it can be divided and subtracted,
+# and far enough out to be recognised afterwards.
+IMPOSSIBLE = -1e200
 
 
 def class_priors(counts: Floats, priors: Floats | None) -> Floats:
     """The fixed priors, or else the training shares; 0 for a class without rows. Folds may be stacked."""
     weights = counts if priors is None else priors * (counts > 0)
     return weights / np.maximum(weights.sum(axis=-1, keepdims=True), 1e-300)
+
+
+def class_weights(y: Ints, n_classes: int, priors: Floats | None) -> Floats:
+    """What a row of each class counts for, so that the classes have their priors: prior over share."""
+    counts = np.bincount(y, minlength=n_classes).astype(np.float64)
+    return (
+        np.ones(n_classes)
+        if priors is None
+        else class_priors(counts, priors) * len(y) / np.maximum(counts, 1)
+    )
 
 
 def log_scores(probabilities: Floats) -> Floats:
@@ -42,12 +53,11 @@ def fit_temperature(scores: Floats, y: Ints, priors: Floats | None, repeats: int
 
     Rows are weighted to the priors. `repeats` is the number of times that each sample occurs.
     """
-    counts = np.bincount(y, minlength=scores.shape[1]).astype(np.float64)
-    weights = (class_priors(counts, priors) / np.maximum(counts, 1))[y]
-    doubt = 1 / (counts[y] / repeats + 2)
+    weights = class_weights(y, scores.shape[1], priors)[y] / len(y)
+    doubt = 1 / (np.bincount(y)[y] / repeats + 2)
     # Classes lie along the first axis, where NumPy reduces quickly.
     gaps = np.ascontiguousarray(scores.T)
-    possible = gaps > IMPOSSIBLE / 2
+    possible = gaps > IMPOSSIBLE * 1e-50
     gaps = np.where(possible, gaps - gaps.max(axis=0), 0.0)
     own = (y, np.arange(len(y)))
     weights = weights * possible[own]  # a fold that lacked the row's class says nothing of the temperature

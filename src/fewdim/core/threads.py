@@ -56,9 +56,11 @@ def thread_budget() -> int:
     return min(limits, default=1 if serial_blas.users else os.cpu_count() or 1)
 
 
-def in_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+def in_threads(
+    work: Callable[[Item], Result], items: Sequence[Item], *, worthwhile: bool = True
+) -> list[Result]:
     """Map `work` over `items` in order. Keep each item under a second, so that Ctrl-C is prompt."""
-    n_threads = min(len(items), thread_budget()) if len(items) > 1 else 1
+    n_threads = min(len(items), thread_budget()) if worthwhile and len(items) > 1 else 1
     if n_threads == 1:
         return [work(item) for item in items]
     with serial_blas(), ThreadPoolExecutor(n_threads) as pool:

@@ -6,13 +6,15 @@ from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from sklearn import get_config
 from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.metadata_routing import get_routing_for_object
+from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
 from ..core.arrays import Bools, Floats, Ints
 from ..core.mcnemar import SCORINGS, Judge, row_weights
-from ..core.probability import probabilities
+from ..core.probability import class_weights, probabilities
 from ..errors import InputError, listing
 from .inputs import as_matrix, column_names, encode_groups, encode_labels, one_of, resolve_priors
 
@@ -30,6 +32,10 @@ class Training:
     @property
     def n_classes(self) -> int:
         return len(self.classes)
+
+    def class_weights(self) -> Floats:
+        """What a row of each class counts for: its prior over its share."""
+        return class_weights(self.y, self.n_classes, self.priors)
 
     def judge(self, scoring: Any) -> Judge:
         return Judge(row_weights(self.y, one_of("scoring", scoring, SCORINGS)), self.groups)
@@ -131,6 +137,35 @@ class Classifier(ClassifierMixin, Estimator):
     def predict_proba(self, X: Any) -> Floats:
         """Probabilities of shape (rows, classes), in the order of `classes_`."""
         return probabilities(self._scores(self._new_rows(X)), getattr(self, "temperature_", 1.0))
+
+
+def raw_scores(model: Any, X: Floats) -> Floats:
+    """Any fitted classifier's scores for checked rows, (rows, classes), before a temperature."""
+    if isinstance(model, Classifier):
+        return model._scores(X)
+    if hasattr(model, "predict_proba"):
+        return np.log(np.maximum(model.predict_proba(X), 1e-12))
+    if hasattr(model, "decision_function"):
+        scores = model.decision_function(X)
+        if scores.ndim == 1:
+            return np.column_stack([np.zeros(len(X)), scores])
+        if scores.shape[1] == len(model.classes_):
+            return scores
+    return (model.predict(X)[:, None] == model.classes_).astype(np.float64)
+
+
+def fit_with_groups(model: Any, X: Any, y: NDArray, groups: Ints | None) -> None:
+    """Fit any estimator, and hand the groups to whatever in it cross-validates."""
+    model.fit(X, y, **({} if groups is None else dict.fromkeys(_group_arguments(model), groups)))
+
+
+def _group_arguments(model: Any) -> list[str]:
+    if get_config()["enable_metadata_routing"] and get_routing_for_object(model).consumes("fit", ["groups"]):
+        return ["groups"]
+    if hasattr(model, "steps"):
+        return [f"{name}__{argument}" for name, step in model.steps for argument in _group_arguments(step)]
+    searches = hasattr(model, "param_grid") or hasattr(model, "param_distributions")
+    return ["groups"] if searches or (hasattr(model, "fit") and has_fit_parameter(model, "groups")) else []
 
 
 class TakesGroups:

@@ -1,0 +1,274 @@
+"""PLS-DA for all fits of a problem together: one matrix product per component, then LDA in closed form."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from .arrays import Bools, Floats, Ints
+from .compiled import kernel, summing_kernel
+from .lda import Discriminant, LinearRule, discriminant, rule_from_scores
+from .pls_problem import Problem
+
+# XXᵀ squares the condition number: it resolves a component only down to this share of its trace.
+_GRAM_RESOLUTION = 1e-7
+
+
+@dataclass(frozen=True)
+class Components:
+    """A components of each of F fits. Those past a fit's rank are zero."""
+
+    problem: Problem
+    priors: Floats | None
+    scores: Floats  # (F, A, n), orthonormal on the training rows
+    residuals: Floats  # (F, A, n); a component's weight vector is Xᵀ times this
+    triangle: Floats  # (F, A, A); Xw of component a is `triangle[a] @ scores`
+    class_sums: Floats  # (F, A, K) of the scores
+
+    @cached_property
+    def discriminant(self) -> Discriminant:
+        """LDA on the first 1, 2, … A scores of each fit."""
+        products = np.cumsum(self.class_sums[..., :, None] * self.class_sums[..., None, :], axis=1)
+        return discriminant(products, self.problem.counts[:, None], self.priors)
+
+    def only(self, fits: slice, n_components: int) -> "Components":
+        """The first components of some of the fits."""
+        part = (fits, slice(n_components))
+        triangle = self.triangle[part][..., :n_components]
+        arrays = self.scores[part], self.residuals[part], triangle, self.class_sums[part]
+        return Components(self.problem.only(fits), self.priors, *arrays)
+
+    @cached_property
+    def weights(self) -> Floats:
+        """The weight vectors in the scaled variables, (F, A, p), not normalised."""
+        return self.problem.correlate(self.residuals)
+
+    @cached_property
+    def rotations(self) -> Floats:
+        """What turns centred rows into the scores, (F, A, p)."""
+        return np.linalg.inv(self.triangle) @ self.weights * self.problem.weights[:, None]
+
+    def vip(self, n_features: int) -> Floats:
+        """Variable importance in projection, (F, p), for fits that use `n_features` columns."""
+        explained = np.einsum("fak,fak->fa", self.class_sums, self.class_sums)
+        lengths = np.einsum("faj,faj->fa", self.weights, self.weights) * explained.sum(axis=1, keepdims=True)
+        shares = np.divide(explained, lengths, out=np.zeros_like(lengths), where=lengths > 0)
+        return np.sqrt(n_features * np.einsum("fa,faj,faj->fj", shares, self.weights, self.weights))
+
+    def rule(self) -> LinearRule:
+        """The classifier of a single fit on all rows."""
+        problem = self.problem
+        return rule_from_scores(
+            problem.mean, self.rotations[0], self.class_sums[0], problem.counts[0], self.priors
+        )
+
+    def held_out(self, fit_of: Ints, y: Ints, rows: Ints | None = None) -> "HeldOut":
+        """Predictions for the rows (all of them by default), each by the fit that `fit_of` names."""
+        if self.problem.held_out is None:
+            scores = self.scores[fit_of, :, np.arange(len(y)) if rows is None else rows]
+        else:
+            scores = np.empty((len(y), self.scores.shape[1]))
+            for fold, block in enumerate(self.problem.held_out):
+                scores[fit_of == fold] = block @ self.rotations[fold].T
+        return HeldOut(self, scores, fit_of, y)
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """Rows that are classified by fits that did not train on them."""
+
+    fits: Components
+    scores: Floats  # (n, A)
+    fit_of: Ints
+    y: Ints
+
+    def _classify(self, n_components: int) -> tuple[Floats, Floats]:
+        model, class_sums = self.fits.discriminant, np.ascontiguousarray(self.fits.class_sums)
+        margins = np.empty((len(self.y), n_components))
+        class_scores = np.empty((len(self.y), class_sums.shape[2]))
+        _classify(
+            self.scores, self.fit_of, self.y, class_sums, model.mix, model.offset, margins, class_scores
+        )
+        return margins, class_scores
+
+    @cached_property
+    def margins(self) -> Floats:
+        """The log-odds of each row's class against its closest rival, (n, A); positive where it is right."""
+        return self._classify(self.scores.shape[1])[0]
+
+    @property
+    def correct(self) -> Bools:
+        return self.margins > 0
+
+    def class_scores(self, n_components: int) -> Floats:
+        """Class scores, (n, K), per unit of each fit's separation.
+
+        Fits of wide data differ a hundredfold in how sure they are, so one temperature suits them only so.
+        """
+        separation = self.fits.discriminant.separation[self.fit_of, n_components - 1, None]
+        return self._classify(n_components)[1] / separation
+
+
+def component_limit(max_components: int, n_features: int, train: Bools) -> int:
+    """How many components cross-validation can try."""
+    return max(1, min(max_components, n_features, int(train.sum(axis=1).min()) - 2))
+
+
+def fit_components(problem: Problem, n_components: int, priors: Floats | None) -> Components:
+    """Orthogonal-scores PLS of the class indicators, advancing all fits together."""
+    n_fits, n_responses, n = problem.targets.shape
+    residual = problem.targets.copy()
+    scores, residuals = np.zeros((2, n_fits, n_components, n))
+    triangle = np.tile(np.eye(n_components), (n_fits, 1, 1))
+    loadings = np.zeros((n_fits, n_components, n_responses))
+    noise = np.einsum("fj,fj->f", problem.weights**2, problem.noise)
+    floor = noise * np.einsum("fkn,fkn->f", residual, residual)
+    centre = problem.held_out is None  # compressed rows stand for centred ones
+    resolution = 0.0 if problem.gram is None else _GRAM_RESOLUTION * float(np.trace(problem.gram))
+    for a in range(n_components):
+        found = _next_by_gram(problem.gram, resolution, residual) if problem.gram is not None else None
+        direction, score, energy = found or _next_directly(problem, residual)
+        if not _advance(
+            a,
+            direction,
+            score,
+            energy,
+            floor,
+            problem.mask,
+            centre,
+            residual,
+            residuals,
+            scores,
+            triangle,
+            loadings,
+        ):
+            break
+    class_sums = np.concatenate([-loadings, loadings], axis=2) if n_responses == 1 else loadings
+    return Components(problem, priors, scores, residuals, triangle, class_sums)
+
+
+def _leading(cross: Floats, *stacks: Floats) -> list[Floats]:
+    """Combine each stack of responses, (F, k, ·), by the leading eigenvector of RᵀXXᵀR."""
+    mix = np.linalg.eigh(cross)[1][:, :, -1]
+    mix *= np.sign(mix[np.arange(len(mix)), np.abs(mix).argmax(axis=1), None])
+    return [(mix[:, None] @ stack)[:, 0] for stack in stacks]
+
+
+def _next_directly(problem: Problem, residual: Floats) -> tuple[Floats, Floats, Floats]:
+    """Each fit's leading residual r, its score XXᵀr and the squared length of Xᵀr."""
+    products = problem.correlate(residual)
+    if residual.shape[1] == 1:
+        direction, weight = residual[:, 0], products[:, 0]
+    else:
+        direction, weight = _leading(products @ products.swapaxes(1, 2), residual, products)
+    return direction, problem.project(weight), np.vecdot(weight, weight)
+
+
+def _next_by_gram(gram: Floats, resolution: float, residual: Floats) -> tuple[Floats, Floats, Floats] | None:
+    """The same from XXᵀ, or None if some fit's component is too small for it."""
+    products = (residual.reshape(-1, len(gram)) @ gram).reshape(residual.shape)
+    if residual.shape[1] == 1:
+        direction, score = residual[:, 0], products[:, 0]
+    else:
+        direction, score = _leading(residual @ products.swapaxes(1, 2), residual, products)
+    energy = np.vecdot(direction, score)
+    return (
+        None if (energy < resolution * np.vecdot(direction, direction)).any() else (direction, score, energy)
+    )
+
+
+@summing_kernel
+def _advance(
+    a: int,
+    direction: Floats,
+    raw_scores: Floats,
+    energy: Floats,
+    floor: Floats,
+    masks: Floats,
+    centre: bool,
+    residual: Floats,
+    residuals: Floats,
+    scores: Floats,
+    triangle: Floats,
+    loadings: Floats,
+) -> bool:
+    """Orthonormalise each fit's new score and deflate its residual. Says whether any fit is still going."""
+    n = masks.shape[1]
+    masked = np.empty(n)
+    going = False
+    for f in range(len(masks)):
+        mask, score, length = masks[f], raw_scores[f], 0.0
+        # A second pass is needed only where the first cancelled most of the score.
+        for _ in range(3 if energy[f] > floor[f] else 0):
+            total = size = before = 0.0
+            for i in range(n):
+                total += score[i] * mask[i]
+                before += score[i] * score[i] * mask[i]
+                size += mask[i]
+            mean = total / size if centre else 0.0
+            for i in range(n):
+                score[i] -= mean
+                masked[i] = score[i] * mask[i]
+            for b in range(a):
+                earlier, overlap = scores[f, b], 0.0
+                for i in range(n):
+                    overlap += earlier[i] * masked[i]
+                for i in range(n):
+                    score[i] -= overlap * earlier[i]
+                triangle[f, a, b] += overlap
+            length = 0.0
+            for i in range(n):
+                length += score[i] * score[i] * mask[i]
+            if length > 0.01 * before:
+                break
+        if length > 0:
+            going = True
+            triangle[f, a, a] = np.sqrt(length)
+            inverse = 1 / triangle[f, a, a]
+            for i in range(n):
+                residuals[f, a, i] = direction[f, i]
+                scores[f, a, i] = score[i] * inverse
+                masked[i] = score[i] * inverse * mask[i]
+        for k in range(residual.shape[1]):
+            response, loading = residual[f, k], 0.0
+            if length > 0:
+                for i in range(n):
+                    loading += response[i] * masked[i]
+            for i in range(n):  # a finished fit's residual is cleared, so that it stays finished
+                response[i] = response[i] - loading * masked[i] if length > 0 else 0.0
+            loadings[f, a, k] = loading
+    return going
+
+
+@kernel
+def _classify(
+    scores: Floats,
+    fit_of: Ints,
+    y: Ints,
+    class_sums: Floats,
+    mix: Floats,
+    offset: Floats,
+    margins: Floats,
+    class_scores: Floats,
+) -> None:
+    """Fill in the margins for each dimension, and the class scores for the last."""
+    n_classes = class_sums.shape[2]
+    fitted = np.empty(n_classes)
+    for i in range(len(y)):
+        f, own = fit_of[i], y[i]
+        for k in range(n_classes):
+            fitted[k] = 0.0
+        for a in range(margins.shape[1]):
+            for k in range(n_classes):
+                fitted[k] += class_sums[f, a, k] * scores[i, a]
+                class_scores[i, k] = offset[f, a, k]
+            for m in range(n_classes):
+                for k in range(n_classes):
+                    class_scores[i, k] += mix[f, a, m, k] * fitted[m]
+            margin = np.inf
+            for k in range(n_classes):
+                if k != own:  # the first class wins a tie
+                    margin = min(
+                        margin, class_scores[i, own] - class_scores[i, k] + (1e-300 if k > own else 0.0)
+                    )
+            margins[i, a] = margin

@@ -1,0 +1,38 @@
+"""The base of the classifiers whose scores are linear in the variables."""
+
+from typing import Any
+
+import numpy as np
+
+from ..core.arrays import Floats, Ints
+from ..core.lda import LinearRule
+from ..core.probability import fit_temperature
+from .base import Classifier, Training
+
+
+class LinearClassifier(Classifier):
+    """Scores are `X @ coef_.T + intercept_`. As in scikit-learn, two classes have one row: the log-odds."""
+
+    def _keep_rule(self, rule: LinearRule, columns: Ints | slice = slice(None)) -> None:
+        """Keep a rule that was fitted on these columns of the input."""
+        coef, intercept = rule.coef, rule.intercept
+        if len(coef) == 2:
+            coef, intercept = np.diff(coef, axis=0), np.diff(intercept)
+        self.coef_ = np.zeros((len(coef), self.n_features_in_))
+        self.coef_[:, columns] = coef
+        self.intercept_ = intercept - coef @ rule.mean
+
+    def _calibrate(self, cv_scores: Floats, data: Training) -> None:
+        """Fit the temperature to scores of rows that the model, and all its choices, did not see."""
+        self.cv_scores_ = cv_scores
+        self.temperature_ = fit_temperature(cv_scores, data.y, data.priors)
+
+    def _scores(self, X: Floats) -> Floats:
+        scores = X @ self.coef_.T + self.intercept_
+        return np.column_stack([np.zeros(len(X)), scores]) if len(self.classes_) == 2 else scores
+
+    def decision_function(self, X: Any) -> Floats:
+        """Textbook log-posteriors, with no temperature: the log-odds of the second of two classes, or
+        (rows, classes) up to a constant per row."""
+        scores = self._scores(self._new_rows(X))
+        return scores[:, 1] if len(self.classes_) == 2 else scores

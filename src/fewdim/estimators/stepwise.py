@@ -1,0 +1,124 @@
+"""Stepwise variable selection for LDA."""
+
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from ..core.arrays import Bools, Floats
+from ..core.folds import Folds, deal_folds
+from ..core.lda import LinearRule, fit_lda
+from ..core.stepwise import DIRECTIONS, Search, Step, fold_mean_credit
+from ..errors import InputError
+from .base import Selector, TakesGroups, Training
+from .inputs import one_of, real_number, resolve_folds, whole_number
+from .linear import LinearClassifier
+
+_CALIBRATION_FOLDS = 3
+
+
+class StepwiseLDA(TakesGroups, Selector, LinearClassifier):
+    """LDA on variables that are added and removed one at a time, by cross-validated accuracy.
+
+    Parameters
+    ----------
+    direction : "both", "forward" or "backward"
+        "backward" starts from all variables, and needs more rows than variables.
+    min_improvement : float
+        The gain in score that an addition must bring. The first variable always enters.
+    max_features : int or None
+    cv : int, splitter or list of (train, test) pairs
+    priors : None, "equal" or array of shape (classes,)
+    scoring : "accuracy" or "balanced_accuracy"
+    calibrate : bool
+        Repeat the search in three folds to fit the temperature of `predict_proba`. This changes no
+        prediction; without it the probabilities are LDA's own, which selection makes too sure.
+
+    Attributes
+    ----------
+    support_ : bool array of shape (variables,)
+    path_ : DataFrame with the columns action ("in" or "out"), column, variable and tuning_score
+        The scores were optimised, so they are not estimates of accuracy on new samples.
+
+    Examples
+    --------
+    >>> from fewdim import StepwiseLDA, datasets
+    >>> data = datasets.four_gaussians()
+    >>> StepwiseLDA(min_improvement=0.03).fit(data.X, data.y).get_feature_names_out().tolist()
+    ['x1', 'x2']
+    """
+
+    def __init__(
+        self,
+        *,
+        direction: str = "both",
+        min_improvement: float = 0.05,
+        max_features: int | None = None,
+        cv: Any = 10,
+        priors: Any = None,
+        scoring: str = "accuracy",
+        calibrate: bool = True,
+    ) -> None:
+        self.direction = direction
+        self.min_improvement = min_improvement
+        self.max_features = max_features
+        self.cv = cv
+        self.priors = priors
+        self.scoring = scoring
+        self.calibrate = calibrate
+
+    def fit(self, X: Any, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Select variables and fit LDA on them. Rows of one group stay in one fold."""
+        data = self._training(X, y, groups)
+        folds = resolve_folds(self.cv, data.X, data.y, data.groups)
+        search = self._search(data, folds)
+        self.support_, steps, rule = self._select(search, data, folds)
+        self._keep_rule(rule, np.flatnonzero(self.support_))
+        columns = np.array([step.column for step in steps], dtype=np.intp)
+        self.path_ = pd.DataFrame(
+            {
+                "action": ["in" if step.added else "out" for step in steps],
+                "column": columns,
+                "variable": self._input_names()[columns],
+                "tuning_score": [step.score for step in steps],
+            }
+        )
+        self.temperature_ = 1.0
+        vars(self).pop("cv_scores_", None)
+        if self.calibrate:
+            self._calibrate(self._nested_scores(search, data, folds) * rule.separation, data)
+        return self
+
+    def _search(self, data: Training, folds: Folds) -> Search:
+        p = data.X.shape[1]
+        most = min(int(folds.train.sum(axis=1).min()) - data.n_classes, 1000)
+        if one_of("direction", self.direction, DIRECTIONS) == "backward" and p > most:
+            raise InputError(
+                f"direction='backward' starts from all {p:,} variables, but can take at most {max(most, 0):,} "
+                "with these rows and folds. Use direction='both'."
+            )
+        limit = p if self.max_features is None else whole_number("max_features", self.max_features)
+        return Search(self.direction, real_number("min_improvement", self.min_improvement, 0, 1), limit)
+
+    def _select(self, search: Search, data: Training, folds: Folds) -> tuple[Bools, list[Step], LinearRule]:
+        # A small class is absent from some folds, so a balanced score pools the held-out rows.
+        pooled = data.judge(self.scoring).weights / len(data.y)
+        credit = fold_mean_credit(folds) if self.scoring == "accuracy" else pooled
+        support, steps = search.run(data.X, data.y, data.n_classes, folds, data.priors, credit)
+        return support, steps, fit_lda(data.X[:, support], data.y, data.n_classes, data.priors)
+
+    def _nested_scores(self, search: Search, data: Training, folds: Folds) -> Floats:
+        """Scores of rows that took no part in the selection, per unit of each model's separation."""
+        scores = np.zeros((len(data.y), data.n_classes))
+        for train, test in deal_folds(data.y, _CALIBRATION_FOLDS, data.groups).splits():
+            inner = folds.restricted_to(train)
+            if inner.train.any(axis=1).all():
+                part = replace(data, X=data.X[train], y=data.y[train], groups=None)
+                support, _, rule = self._select(search, part, inner)
+                scores[test] = rule.scores(data.X[np.ix_(test, support)]) / rule.separation
+        return scores
+
+    def tuned(self) -> dict[str, Any]:
+        return {"steps": len(self.path_)}

@@ -1,0 +1,69 @@
+"""The linear support vector machine."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..core.arrays import Floats
+from ..core.scaling import SCALE_POWERS, apply_scaling, fit_scaling
+from .base import Classifier
+from .inputs import one_of, real_number
+
+
+class LinearSVM(Classifier):
+    """scikit-learn's `SVC(kernel="linear")` on scaled data, kept as one linear rule per class pair.
+
+    The pairs vote, and their margins break ties. `predict_proba` only ranks the classes; inside a
+    `Model` it is calibrated.
+
+    Parameters
+    ----------
+    C : float
+    scale : "none", "unit" or "pareto"
+    priors : None, "equal" or array of shape (classes,)
+        A row of class k weighs prior_k / share_k.
+
+    Attributes
+    ----------
+    coef_ : array of shape (pairs, variables)
+        In the original units; positive values favour the second class of the pair.
+    intercept_ : array of shape (pairs,)
+    """
+
+    def __init__(self, *, C: float = 1.0, scale: str = "unit", priors: Any = None) -> None:
+        self.C = C
+        self.scale = scale
+        self.priors = priors
+
+    def fit(self, X: Any, y: ArrayLike) -> Self:
+        """Fit to X of shape (rows, variables) and one label per row."""
+        from sklearn.svm import SVC  # slow to import, and not needed to predict
+
+        data = self._training(X, y)
+        mean, weight = fit_scaling(data.X, one_of("scale", self.scale, SCALE_POWERS))
+        scaled = apply_scaling(data.X, mean, weight)
+        solver = SVC(
+            C=real_number("C", self.C, above=True),
+            kernel="precomputed" if len(scaled) <= min(2000, 20 * len(mean)) else "linear",
+            class_weight=dict(enumerate(data.class_weights())),
+        )
+        solver.fit(scaled @ scaled.T if solver.kernel == "precomputed" else scaled, data.y)
+        # scikit-learn's rules favour the first class of a pair, unless there is only one pair.
+        sign = 1 if data.n_classes == 2 else -1
+        duals = np.zeros((data.n_classes, data.n_classes, len(solver.support_)))
+        owner = data.y[solver.support_]
+        for place, coefficients in enumerate(solver.dual_coef_):
+            duals[owner, place + (place >= owner), np.arange(len(owner))] = coefficients
+        first, second = np.triu_indices(data.n_classes, 1)
+        self.coef_ = sign * (duals[first, second] + duals[second, first]) @ scaled[solver.support_] * weight
+        self.intercept_ = sign * solver.intercept_ - self.coef_ @ mean
+        return self
+
+    def _scores(self, X: Floats) -> Floats:
+        margins = X @ self.coef_.T + self.intercept_
+        if len(self.classes_) == 2:
+            return np.column_stack([np.zeros(len(X)), margins])
+        first, second = np.eye(len(self.classes_))[np.array(np.triu_indices(len(self.classes_), 1))]
+        confidence = margins @ (second - first)
+        return (margins > 0) @ second + (margins <= 0) @ first + confidence / (2 * (1 + np.abs(confidence)))
