@@ -49,7 +49,7 @@ def eliminate_by_mcnemar(
     best_score, best_correct, best_step = -1.0, np.empty(0, dtype=bool), 0
     current, columns = problem, np.arange(len(problem.mean))
     while True:
-        limit = component_limit(tuning.max_components, len(columns), tuning.folds.train)
+        limit = component_limit(tuning.max_components, len(columns), tuning.folds)
         fits = fit_components(current, limit, tuning.priors)
         correct = fits.held_out(tuning.folds.fold_of, tuning.y).correct
         choice, scores, _ = tuning.judge.choose(correct, tuning.alpha)

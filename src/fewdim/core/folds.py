@@ -1,6 +1,7 @@
 """Cross-validation folds that keep class shares even and groups whole."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -21,6 +22,14 @@ class Folds:
 
     def __len__(self) -> int:
         return len(self.train)
+
+    @cached_property
+    def smallest_training(self) -> int:
+        return int(self.train.sum(axis=1).min())
+
+    def and_all_rows(self) -> Bools:
+        """The training masks, and a last one for the fit on all rows."""
+        return np.vstack([self.train, np.ones(len(self.fold_of), dtype=bool)])
 
     def splits(self) -> list[tuple[Ints, Ints]]:
         """The (train, test) row numbers of each fold."""

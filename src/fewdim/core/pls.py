@@ -7,6 +7,7 @@ import numpy as np
 
 from .arrays import Bools, Floats, Ints
 from .compiled import kernel, summing_kernel
+from .folds import Folds
 from .lda import Discriminant, LinearRule, discriminant, rule_from_scores
 from .pls_problem import Problem
 
@@ -109,9 +110,9 @@ class HeldOut:
         return self._classify(n_components)[1] / separation
 
 
-def component_limit(max_components: int, n_features: int, train: Bools) -> int:
+def component_limit(max_components: int, n_features: int, folds: Folds) -> int:
     """How many components cross-validation can try."""
-    return max(1, min(max_components, n_features, int(train.sum(axis=1).min()) - 2))
+    return max(1, min(max_components, n_features, folds.smallest_training - 2))
 
 
 def fit_components(problem: Problem, n_components: int, priors: Floats | None) -> Components:

@@ -122,7 +122,7 @@ def pls_problem(X: Floats, y: Ints, n_classes: int, scale: str, folds: Folds | N
     n, p = X.shape
     train = np.ones((1, n), dtype=bool)
     if folds is not None:
-        train = np.vstack([folds.train, train])
+        train = folds.and_all_rows()
         trains_on_the_rest = np.count_nonzero(folds.train) == (len(folds) - 1) * n
         if trains_on_the_rest and n >= max(500, len(train) * p // 2, 50 * len(folds)) and p <= 1500:
             return _compressed(X, y, n_classes, scale, folds, train)

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from .arrays import TIE, Bools, Floats, Ints, first_best
+from .class_moments import class_moments
 from .compiled import kernel
 from .folds import Folds
-from .lda import WITHIN_FLOOR
 from .probability import class_priors, log_scores
-from .scaling import apply_scaling, fit_scaling, fold_spreads
+from .scaling import apply_scaling, fit_scaling
 
 DIRECTIONS = ("both", "forward", "backward")
 
@@ -31,30 +31,19 @@ class _Sweep:
 
     def __init__(self, X: Floats, y: Ints, n_classes: int, folds: Folds, priors: Floats | None) -> None:
         self.X, self.y, self.folds = X, y, folds
-        sums = np.empty((len(folds), n_classes, X.shape[1]))
-        counts = np.empty((len(folds), n_classes))
-        squares = np.zeros((len(folds), X.shape[1]))
-        for k in range(n_classes):
-            rows, train = X[y == k], folds.train[:, y == k].astype(np.float64)
-            counts[:, k], sums[:, k] = train.sum(axis=1), train @ rows
-            squares += train @ np.square(rows, out=rows)
-        sizes = counts.sum(axis=1, keepdims=True)
-        total = fold_spreads(X, folds.train, np.zeros(1), sums.sum(axis=1), squares) ** 2 * (sizes - 1)
-        self.floor = np.where(total > 0, WITHIN_FLOOR * total, np.inf)
-        self.class_means = sums / np.maximum(counts, 1)[..., None]
-        self.centre = sums.sum(axis=1) / sizes
-        self.within = squares - np.einsum("fkj,fkj->fj", sums, self.class_means)
-        self.freedom = np.maximum(sizes - (counts > 0).sum(axis=1, keepdims=True), 1)
-        self.log_priors = log_scores(class_priors(counts, priors))
+        self.moments = class_moments(X, y, n_classes, folds.train)
+        self.floor, self.freedom = self.moments.within_floor, self.moments.freedom
+        self.class_means = self.moments.means + self.moments.centre[:, None]
+        self.log_priors = log_scores(class_priors(self.moments.counts, priors))
         self.held_out = np.empty_like(X)
         self._restart()
 
     def _restart(self) -> None:
         self.chosen: list[int] = []
         self.chosen_rows = np.empty((len(self.folds), 0, self.X.shape[1]))
-        self.pivots = self.within.copy()
-        self.means = self.class_means - self.centre[:, None]
-        np.take(self.centre, self.folds.fold_of, axis=0, out=self.held_out, mode="clip")
+        self.pivots = self.moments.within.copy()
+        self.means = self.moments.means.copy()
+        np.take(self.moments.centre, self.folds.fold_of, axis=0, out=self.held_out, mode="clip")
         np.subtract(self.X, self.held_out, out=self.held_out)
         self.scores = self.log_priors[self.folds.fold_of]
         self.floored = False

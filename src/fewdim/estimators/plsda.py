@@ -154,9 +154,7 @@ class PLSDACV(TakesGroups, _PLSProjector):
         data = self._training(X, y, groups)
         judge, alpha = data.judge(self.scoring), real_number("alpha", self.alpha, 0, 1)
         folds = resolve_folds(self.cv, data.X, data.y, data.groups)
-        limit = component_limit(
-            whole_number("max_components", self.max_components), data.X.shape[1], folds.train
-        )
+        limit = component_limit(whole_number("max_components", self.max_components), data.X.shape[1], folds)
         problem = pls_problem(
             data.X, data.y, data.n_classes, one_of("scale", self.scale, SCALE_POWERS), folds
         )

@@ -93,7 +93,7 @@ class StepwiseLDA(TakesGroups, Selector, LinearClassifier):
 
     def _search(self, data: Training, folds: Folds) -> Search:
         p = data.X.shape[1]
-        most = min(int(folds.train.sum(axis=1).min()) - data.n_classes, 1000)
+        most = min(folds.smallest_training - data.n_classes, 1000)
         if one_of("direction", self.direction, DIRECTIONS) == "backward" and p > most:
             raise InputError(
                 f"direction='backward' starts from all {p:,} variables, but can take at most {max(most, 0):,} "

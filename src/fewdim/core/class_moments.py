@@ -1,0 +1,65 @@
+"""Class means and spreads of each column, for many training sets at once, and what follows from them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .arrays import Bools, Floats, Ints
+from .lda import WITHIN_FLOOR
+from .scaling import column_moments, fold_spreads
+
+
+@dataclass(frozen=True)
+class ClassMoments:
+    counts: Floats  # (F, K)
+    centre: Floats  # (F, p) the training mean
+    means: Floats  # (F, K, p) less the centre; 0 for a class without rows
+    spread: Floats  # (F, p) standard deviation; 0 if constant
+    within: Floats  # (F, p) sum of squares within the classes
+
+    @property
+    def sizes(self) -> Floats:
+        return self.counts.sum(axis=1, keepdims=True)
+
+    @property
+    def freedom(self) -> Floats:
+        return np.maximum(self.sizes - (self.counts > 0).sum(axis=1, keepdims=True), 1)
+
+    @property
+    def within_floor(self) -> Floats:
+        """The least that `within` may count as: infinite for a constant column, which then has no effect."""
+        return np.where(self.spread > 0, WITHIN_FLOOR * (self.sizes - 1) * self.spread**2, np.inf)
+
+    def f_statistics(self) -> Floats:
+        """One-way ANOVA of each column, (F, p)."""
+        between = np.einsum("fk,fkj,fkj->fj", self.counts, self.means, self.means)
+        between /= np.maximum((self.counts > 0).sum(axis=1, keepdims=True) - 1, 1)
+        return between * self.freedom / np.maximum(self.within, self.within_floor)
+
+
+def class_moments(X: Floats, y: Ints, n_classes: int, train: Bools | None = None) -> ClassMoments:
+    """The moments of the rows that each mask in `train` marks; by default, of all rows."""
+    train = np.ones((1, len(y)), dtype=bool) if train is None else train
+    shift = column_moments(X[:: max(1, len(X) // 20)])[0]
+    counts, sums = np.empty((len(train), n_classes)), np.empty((len(train), n_classes, X.shape[1]))
+    squares = np.zeros((len(train), X.shape[1]))
+    for k in range(n_classes):
+        rows, mask = X[y == k], train[:, y == k].astype(np.float64)
+        rows -= shift
+        counts[:, k], sums[:, k] = mask.sum(axis=1), mask @ rows
+        squares += mask @ np.square(rows, out=rows)
+    totals = sums.sum(axis=1)
+    centre = totals / counts.sum(axis=1, keepdims=True)
+    means = sums / np.maximum(counts, 1)[..., None]
+    within = squares - np.einsum("fkj,fkj->fj", sums, means)
+    means -= centre[:, None]
+    means[counts == 0] = 0
+    return ClassMoments(counts, shift + centre, means, fold_spreads(X, train, shift, totals, squares), within)
+
+
+def f_weights(f_statistics: Floats, varies: Bools) -> Floats:
+    """max(0, F − 1), summing to 1 along the last axis; equal over the varying columns if all are 0."""
+    excess = np.where(f_statistics > 1 + 1e-9, f_statistics - 1, 0.0)
+    fallback = np.where(varies.any(axis=-1, keepdims=True), varies, True)
+    weights = np.where(excess.any(axis=-1, keepdims=True), excess, fallback)
+    return weights / weights.sum(axis=-1, keepdims=True)

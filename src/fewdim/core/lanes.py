@@ -1,0 +1,96 @@
+"""A vector of float32 lanes for Numba kernels, which lets a tile of sums stay in registers.
+
+LLVM lowers these operations to whatever the processor has. Kernels that use them are cached with their own
+file: after changing this one, delete `__pycache__`.
+"""
+
+from typing import Any
+
+from llvmlite import binding, ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, register_model
+
+WIDTH = 16 if binding.get_host_cpu_features().get("avx512f") else 8
+_VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
+
+
+class _LanesType(types.Type):
+    pass
+
+
+_LANES = _LanesType("float32 lanes")
+
+
+@register_model(_LanesType)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, lanes_type: Any) -> None:
+        super().__init__(manager, lanes_type, _VECTOR)
+
+
+def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    data = context.make_array(signature.args[0])(context, builder, args[0]).data
+    return builder.bitcast(builder.gep(data, [args[1]]), _VECTOR.as_pointer())
+
+
+def _spread(builder: Any, value: Any) -> Any:
+    first = builder.insert_element(_VECTOR(ir.Undefined), value, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), WIDTH)(None))
+
+
+@intrinsic
+def load(_: Any, array: Any, offset: Any) -> Any:
+    """WIDTH values of a contiguous float32 array, from a flat offset."""
+    return _LANES(array, types.intp), lambda c, b, s, args: b.load(_address(c, b, s, args), align=4)
+
+
+@intrinsic
+def store(_: Any, array: Any, offset: Any, lanes: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        builder.store(args[2], _address(context, builder, signature, args), align=4)
+
+    return types.void(array, types.intp, lanes), emit
+
+
+@intrinsic
+def splat(_: Any, array: Any, offset: Any) -> Any:
+    """The value at a flat offset of a float32 array, in every lane."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        address = builder.bitcast(_address(context, builder, signature, args), ir.FloatType().as_pointer())
+        return _spread(builder, builder.load(address))
+
+    return _LANES(array, types.intp), emit
+
+
+@intrinsic
+def zeros(_: Any) -> Any:
+    return _LANES(), lambda *_: _VECTOR(None)
+
+
+@intrinsic
+def multiply_add(_: Any, a: Any, b: Any, total: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        kind = ir.FunctionType(_VECTOR, [_VECTOR] * 3)
+        return builder.call(
+            cgutils.get_or_insert_function(builder.module, kind, f"llvm.fmuladd.v{WIDTH}f32"), args
+        )
+
+    return _LANES(a, b, total), emit
+
+
+@intrinsic
+def below(_: Any, lanes: Any, limits: Any) -> Any:
+    """One bit for each lane that is below its limit."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.zext(
+            builder.bitcast(builder.fcmp_ordered("<", *args), ir.IntType(WIDTH)), ir.IntType(64)
+        )
+
+    return types.int64(lanes, limits), emit
+
+
+@intrinsic
+def lowest_bit(_: Any, bits: Any) -> Any:
+    return types.int64(types.int64), lambda c, builder, s, args: builder.cttz(args[0], ir.IntType(1)(1))

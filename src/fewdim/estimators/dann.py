@@ -1,0 +1,196 @@
+"""Discriminant adaptive nearest neighbours."""
+
+from itertools import product
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from ..core.arrays import Floats, Ints, first_best
+from ..core.dann import Adaptation
+from ..core.neighbours import NeighbourIndex, Queries
+from ..core.threads import in_threads
+from ..errors import InputError
+from .base import TakesGroups, Training
+from .inputs import real_number, whole_number
+from .voting import NeighbourClassifier, candidates, checked_neighbors, k_path
+
+
+class _Adaptive(NeighbourClassifier):
+    epsilon: float
+    scale: str
+    neighborhood_size_: int
+    shrinkage_: float
+
+    def _prepare(self, data: Training) -> None:
+        real_number("epsilon", self.epsilon, above=True)
+        self._learn_scaling(data, self.scale)
+        self._keep_rows(data)
+        variances = np.einsum("ij,ij->j", self.rows_, self.rows_) / len(data.y)
+        self.variances_ = np.where(variances > 0, variances, 1.0)
+
+    def _adaptation(self, index: NeighbourIndex) -> Adaptation:
+        return Adaptation(index, self.row_classes_.copy(), self.variances_.copy(), float(self.epsilon))
+
+    def _neighbours(self, queries: Queries) -> tuple[Ints, None]:
+        around = self._index.nearest(queries, self.neighborhood_size_)[0]
+        return self._adaptation(self._index).nearest(
+            queries, around, self.shrinkage_, self.n_neighbors_
+        ), None
+
+    def local_metric(self, X: Any) -> Floats:
+        """The metric Σ at each row, (rows, variables, variables), in the scaled variables."""
+        queries = Queries(self._embed(self._new_rows(X)))
+        p = self.n_features_in_
+        if len(queries.points) * p * p > 250_000_000:
+            raise InputError(
+                f"The metrics of {len(queries.points):,} rows in {p:,} variables exceed 2 GB. Ask for fewer rows."
+            )
+        around = self._index.nearest(queries, self.neighborhood_size_)[0]
+        factors = self._adaptation(self._index).factors(around, self.shrinkage_)
+        used = np.flatnonzero(self.scale_weights_)
+        metrics = np.zeros((len(factors), p, p))
+        metrics[:, used[:, None], used] = factors.swapaxes(1, 2) @ factors
+        return metrics
+
+
+class DANN(_Adaptive):
+    """Nearest neighbours in a metric that, around each query, stretches along the class boundary.
+
+    Parameters
+    ----------
+    n_neighbors : int
+    neighborhood_size : int
+        The rows that shape the metric; at most all of them.
+    epsilon : float
+        Larger values keep the neighbourhood rounder.
+    shrinkage : float
+        How far the local within-class covariance moves to its diagonal. The textbook form is 0.
+    scale, priors, ties : as in `KNN`
+
+    Examples
+    --------
+    >>> from fewdim import DANN, datasets
+    >>> data = datasets.four_gaussians()
+    >>> DANN().fit(data.X, data.y).local_metric(data.X[:3]).shape
+    (3, 5, 5)
+    """
+
+    def __init__(
+        self,
+        *,
+        n_neighbors: int = 5,
+        neighborhood_size: int = 50,
+        epsilon: float = 1.0,
+        shrinkage: float = 0.5,
+        scale: str = "unit",
+        priors: Any = None,
+        ties: str = "nearest",
+    ) -> None:
+        self.n_neighbors = n_neighbors
+        self.neighborhood_size = neighborhood_size
+        self.epsilon = epsilon
+        self.shrinkage = shrinkage
+        self.scale = scale
+        self.priors = priors
+        self.ties = ties
+
+    def fit(self, X: Any, y: ArrayLike) -> Self:
+        """Scale and keep the rows."""
+        data = self._training(X, y)
+        self.n_neighbors_ = checked_neighbors(self.n_neighbors, len(data.y))
+        self.neighborhood_size_ = min(
+            whole_number("neighborhood_size", self.neighborhood_size, 2), len(data.y)
+        )
+        self.shrinkage_ = real_number("shrinkage", self.shrinkage, 0, 1)
+        self._prepare(data)
+        return self
+
+
+class DANNCV(TakesGroups, _Adaptive):
+    """DANN with the k, neighbourhood size and shrinkage of least leave-one-out error.
+
+    Parameters
+    ----------
+    max_neighbors : int
+    neighborhood_size : int or list of int
+    shrinkage : float or list of float
+    epsilon, scale, priors, ties : as in `DANN`
+    scoring : "accuracy" or "balanced_accuracy"
+
+    Attributes
+    ----------
+    n_neighbors_, neighborhood_size_, shrinkage_ : the chosen values
+    loo_error_ : array of shape (k, sizes, shrinkages)
+        Its minimum was chosen, so it is not an estimate of the error on new samples.
+    """
+
+    def __init__(
+        self,
+        *,
+        max_neighbors: int = 20,
+        neighborhood_size: Any = (50, 100),
+        shrinkage: Any = (0.5, 0.9),
+        epsilon: float = 1.0,
+        scale: str = "unit",
+        priors: Any = None,
+        ties: str = "nearest",
+        scoring: str = "accuracy",
+    ) -> None:
+        self.max_neighbors = max_neighbors
+        self.neighborhood_size = neighborhood_size
+        self.shrinkage = shrinkage
+        self.epsilon = epsilon
+        self.scale = scale
+        self.priors = priors
+        self.ties = ties
+        self.scoring = scoring
+
+    def _grid(self) -> dict[str, list[Any]]:
+        sizes = candidates("neighborhood_size", self.neighborhood_size)
+        return {
+            "neighborhood_size": [whole_number("neighborhood_size", size, 2) for size in sizes],
+            "shrinkage": [
+                real_number("shrinkage", value, 0, 1) for value in candidates("shrinkage", self.shrinkage)
+            ],
+        }
+
+    def fit(self, X: Any, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Tune with each row, or its whole group, kept out of both searches."""
+        data = self._training(X, y, groups)
+        judge, (sizes, shrinkages) = data.judge(self.scoring), self._grid().values()
+        self._prepare(data)
+        index = self._leave_one_out_index(data)
+        available = len(data.y) - index.largest_group
+        max_k = min(whole_number("max_neighbors", self.max_neighbors), available)
+        settings = [(min(size, available), shrinkage) for size, shrinkage in product(sizes, shrinkages)]
+        labels = {
+            setting: np.empty((len(data.y), max_k), np.min_scalar_type(data.n_classes))
+            for setting in settings
+        }
+        adaptation = self._adaptation(index)
+
+        def errors(part: slice) -> Floats:
+            queries, totals = Queries(index.rows[part], index.groups[part]), {}
+            around = index.nearest(queries, max(settings)[0])[0]
+            for (size, shrinkage), found in labels.items():
+                found[part] = data.y[adaptation.nearest(queries, around[:, :size], shrinkage, max_k)]
+                wrong = self._ballot().winners(found[part], None, max_k) != data.y[part, None]
+                totals[size, shrinkage] = judge.weights[part] @ wrong
+            return np.column_stack([totals[setting] for setting in settings])
+
+        error = np.sum(in_threads(errors, index.query_blocks(len(data.y))), axis=0) / len(data.y)
+        self.loo_error_ = error.reshape(max_k, len(sizes), len(shrinkages))
+        k, chosen = divmod(first_best(-error.ravel()), len(settings))
+        self.n_neighbors_, (self.neighborhood_size_, self.shrinkage_) = k + 1, settings[chosen]
+        self._calibrate(labels[settings[chosen]], None, data)
+        return self
+
+    @property
+    def path_(self) -> pd.DataFrame:
+        """`loo_error_` as a table of n_neighbors, neighborhood_size, shrinkage and tuning_score."""
+        return k_path(self.loo_error_, **self._grid())
+
+    def tuned(self) -> dict[str, Any]:
+        return super().tuned() | {"neighbourhood": self.neighborhood_size_, "shrinkage": self.shrinkage_}

@@ -1,0 +1,70 @@
+"""Nearest neighbours on F-weighted variables, with k tuned."""
+
+from typing import Any, Self
+
+from numpy.typing import ArrayLike
+
+from ..core.arrays import Floats, first_best
+from ..core.class_moments import class_moments
+from ..core.votes import TIES, Ballot
+from .base import TakesGroups
+from .f_weighting import weigh
+from .inputs import one_of, resolve_folds, whole_number
+from .voting import NeighbourClassifier, held_out_votes, k_path, weighted_columns
+
+
+class WeightedKNNCV(TakesGroups, NeighbourClassifier):
+    """`FWeighting`, then kNN. The weights are refitted in each of the folds that choose k.
+
+    Parameters
+    ----------
+    max_neighbors : int
+    cv, scoring : as in `PLSDACV`
+    priors, ties : as in `KNN`
+
+    Attributes
+    ----------
+    n_neighbors_ : int
+    f_statistics_, weights_ : arrays of shape (variables,)
+    support_ : bool array of shape (variables,), True where the weight is positive
+    path_ : DataFrame with the columns n_neighbors and tuning_score
+    """
+
+    def __init__(
+        self,
+        *,
+        max_neighbors: int = 50,
+        cv: Any = 10,
+        priors: Any = None,
+        ties: str = "nearest",
+        scoring: str = "accuracy",
+    ) -> None:
+        self.max_neighbors = max_neighbors
+        self.cv = cv
+        self.priors = priors
+        self.ties = ties
+        self.scoring = scoring
+
+    def fit(self, X: Any, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Choose k and fit on all rows. Rows of one group stay in one fold."""
+        data = self._training(X, y, groups)
+        judge = data.judge(self.scoring)
+        folds = resolve_folds(self.cv, data.X, data.y, data.groups)
+        max_k = min(whole_number("max_neighbors", self.max_neighbors), folds.smallest_training)
+        moments = class_moments(data.X, data.y, data.n_classes, folds.and_all_rows())
+        statistics, weights, multipliers = weigh(moments)
+
+        def spaces(fold: int) -> list[Floats]:
+            return [weighted_columns(data.X, moments.centre[fold], multipliers[fold])]
+
+        ballot = Ballot(data.class_weights(), one_of("ties", self.ties, TIES))
+        labels, correct = held_out_votes(data, folds, ballot, max_k, spaces)
+        scores = judge.scores(correct[0])
+        self.n_neighbors_ = first_best(scores) + 1
+        self.path_ = k_path(1 - scores)
+        self.mean_, self.scale_weights_ = moments.centre[-1].copy(), multipliers[-1].copy()
+        self.f_statistics_, self.weights_ = statistics[-1].copy(), weights[-1].copy()
+        self.support_ = self.weights_ > 0
+        self._keep_rows(data)
+        self._calibrate(labels[0], None, data)
+        return self
