@@ -20,6 +20,7 @@ from .estimators.subspace_knn import SubspaceKNNCV as SubspaceKNNCV
 from .estimators.svm import LinearSVM as LinearSVM
 from .estimators.weighted_knn import WeightedKNNCV as WeightedKNNCV
 from .evaluation.comparison import compare as compare
+from .evaluation.comparison import evaluate as evaluate
 from .evaluation.permutation import permutation_test as permutation_test
 from .evaluation.result import Comparison as Comparison
 from .io.model_file import load as load

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtri
 
-from .arrays import TIE, Floats, Ints
+from .arrays import TIE, Floats
 from .compiled import kernel
 from .probability import log_scores, nudge
 

@@ -1,6 +1,5 @@
 """What the estimators share: column names, prediction from scores, and selection."""
 
-import warnings
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -13,8 +12,9 @@ from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
 from ..core.arrays import Bools, Floats, Ints
+from ..core.folds import renumbered
 from ..core.mcnemar import SCORINGS, Judge, row_weights
-from ..core.probability import class_weights, probabilities
+from ..core.probability import class_weights, nudge, probabilities
 from ..errors import InputError, listing
 from .inputs import as_matrix, column_names, encode_groups, encode_labels, one_of, resolve_priors
 
@@ -32,6 +32,10 @@ class Training:
     @property
     def n_classes(self) -> int:
         return len(self.classes)
+
+    def subset(self, rows: Ints) -> "Training":
+        """Some rows. Classes keep their numbers, also those that are then absent."""
+        return Training(self.X[rows], self.y[rows], self.classes, renumbered(self.groups, rows), self.priors)
 
     def class_weights(self) -> Floats:
         """What a row of each class counts for: its prior over its share."""
@@ -69,10 +73,8 @@ class Estimator(BaseEstimator):
     def _new_rows(self, X: Any) -> Floats:
         check_is_fitted(self)
         names, known = column_names(X), getattr(self, "feature_names_in_", None)
-        if known is None and hasattr(X, "columns") and names is not None:
-            warnings.warn(f"X has feature names, but {type(self).__name__} was fitted without", stacklevel=3)
-        if known is not None and hasattr(X, "columns"):
-            _require_same_names(known, np.array([str(name) for name in X.columns], dtype=object))
+        if known is not None and names is not None:
+            _require_same_names(known, names)
         matrix = as_matrix(X, allow_missing=self._allows_missing)
         if matrix.shape[1] != self.n_features_in_:
             raise InputError(
@@ -143,15 +145,16 @@ def raw_scores(model: Any, X: Floats) -> Floats:
     """Any fitted classifier's scores for checked rows, (rows, classes), before a temperature."""
     if isinstance(model, Classifier):
         return model._scores(X)
+    winners = np.searchsorted(model.classes_, model.predict(X))
+    scores = np.eye(len(model.classes_))[winners]
     if hasattr(model, "predict_proba"):
-        return np.log(np.maximum(model.predict_proba(X), 1e-12))
-    if hasattr(model, "decision_function"):
-        scores = model.decision_function(X)
-        if scores.ndim == 1:
-            return np.column_stack([np.zeros(len(X)), scores])
-        if scores.shape[1] == len(model.classes_):
-            return scores
-    return (model.predict(X)[:, None] == model.classes_).astype(np.float64)
+        scores = np.log(np.maximum(model.predict_proba(X), 1e-12), dtype=np.float64)
+    elif hasattr(model, "decision_function"):
+        margins = np.array(model.decision_function(X), dtype=np.float64)
+        scores = np.column_stack([np.zeros(len(X)), margins]) if margins.ndim == 1 else margins
+    if scores.shape != (len(X), len(model.classes_)) or not np.isfinite(scores).all():
+        raise InputError(f"{type(model).__name__} must give one finite score for each class.")
+    return nudge(scores, winners)
 
 
 def fit_with_groups(model: Any, X: Any, y: NDArray, groups: Ints | None) -> None:

@@ -19,12 +19,11 @@ LARGEST_VALUE = 1e100
 
 
 def column_names(X: Any) -> NDArray[np.object_] | None:
-    """A frame's column names as text, wavelengths included; None for an array or a frame numbered 0, 1, …"""
-    columns = getattr(X, "columns", None)
-    if columns is None:
+    """A frame's column names as text, wavelengths included; None for an array."""
+    if not hasattr(X, "columns"):
         return None
-    names = columns.tolist() if isinstance(columns, pd.Index) else list(columns)
-    return None if names == list(range(len(names))) else np.array([str(name) for name in names], dtype=object)
+    names = X.columns.tolist() if isinstance(X.columns, pd.Index) else X.columns
+    return np.array([str(name) for name in names], dtype=object)
 
 
 def as_matrix(X: Any, *, allow_missing: bool = False) -> Floats:

@@ -1,6 +1,5 @@
 """Stepwise variable selection for LDA."""
 
-from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -115,8 +114,7 @@ class StepwiseLDA(TakesGroups, Selector, LinearClassifier):
         for train, test in deal_folds(data.y, _CALIBRATION_FOLDS, data.groups).splits():
             inner = folds.restricted_to(train)
             if inner.train.any(axis=1).all():
-                part = replace(data, X=data.X[train], y=data.y[train], groups=None)
-                support, _, rule = self._select(search, part, inner)
+                support, _, rule = self._select(search, data.subset(train), inner)
                 scores[test] = rule.scores(data.X[np.ix_(test, support)]) / rule.separation
         return scores
 

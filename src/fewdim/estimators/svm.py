@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..core.arrays import Floats
+from ..core.probability import nudge
 from ..core.scaling import SCALE_POWERS, apply_scaling, fit_scaling
 from .base import Classifier
 from .inputs import one_of, real_number
@@ -14,7 +15,7 @@ from .inputs import one_of, real_number
 class LinearSVM(Classifier):
     """scikit-learn's `SVC(kernel="linear")` on scaled data, kept as one linear rule per class pair.
 
-    The pairs vote, and their margins break ties. `predict_proba` only ranks the classes; inside a
+    The pairs vote, and the first class wins a tie. `predict_proba` only ranks the classes; inside a
     `Model` it is calibrated.
 
     Parameters
@@ -66,4 +67,5 @@ class LinearSVM(Classifier):
             return np.column_stack([np.zeros(len(X)), margins])
         first, second = np.eye(len(self.classes_))[np.array(np.triu_indices(len(self.classes_), 1))]
         confidence = margins @ (second - first)
-        return (margins > 0) @ second + (margins <= 0) @ first + confidence / (2 * (1 + np.abs(confidence)))
+        votes = (margins > 0) @ second + (margins <= 0) @ first
+        return nudge(votes + confidence / (2 * (1 + np.abs(confidence))), votes.argmax(axis=1))

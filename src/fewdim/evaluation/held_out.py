@@ -1,0 +1,63 @@
+"""A separate table of labelled rows, on which final models are scored."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..core.arrays import Floats, Ints
+from ..errors import InputError, counted, listing
+from ..estimators.inputs import as_matrix
+from ..estimators.model import Model, columns_by_name
+from .study import Study
+
+
+@dataclass(frozen=True)
+class HeldOutTable:
+    X: Floats
+    y: Ints  # −1 for a class that training lacks
+    notes: list[str]
+
+    @classmethod
+    def of(cls, test: Any, study: Study) -> "HeldOutTable":
+        """Checked before any work: `test` is (X, y), or has those attributes."""
+        pair = (
+            test if isinstance(test, tuple | list) else (getattr(test, "X", None), getattr(test, "y", None))
+        )
+        if len(pair) != 2 or pair[0] is None or pair[1] is None:
+            raise InputError("test must be a pair (X, y) of held-out rows and their labels.")
+        by_name = study.given_names is not None and hasattr(pair[0], "columns")
+        X = columns_by_name(pair[0], study.names) if by_name else as_matrix(pair[0], allow_missing=True)
+        labels = np.asarray(pair[1], dtype=object).ravel()
+        if X.shape != (len(labels), len(study.names)):
+            raise InputError(
+                f"The test rows have shape {X.shape}; their labels and the training data call for {(len(labels), len(study.names))}."
+            )
+        labelled = ~pd.isna(labels)
+        y = pd.Index(study.data.classes, dtype=object).get_indexer(pd.Index(labels[labelled], dtype=object))
+        if (y < 0).all():
+            raise InputError(
+                f"No test row has one of the training classes, {listing(study.data.classes)}. Check its labels."
+            )
+        notes = []
+        if not labelled.all():
+            notes.append(
+                f"Left out of the test error: {counted(int((~labelled).sum()), 'row')} without a label."
+            )
+        if (y < 0).any():
+            unknown = listing(pd.unique(labels[labelled][y < 0]))
+            notes.append(
+                f"Counted as test errors: {counted(int((y < 0).sum()), 'row')} of {unknown}, which training lacks."
+            )
+        return cls(X[labelled], y, notes)
+
+    def errors(self, model: Model) -> tuple[float, float]:
+        """The error and the balanced error."""
+        return error_rates(model._scores(self.X).argmax(axis=1) != self.y, self.y)
+
+
+def error_rates(wrong: np.ndarray, labels: np.ndarray) -> tuple[float, float]:
+    """The share of rows that are wrong, and its mean over the classes."""
+    codes = pd.factorize(labels)[0]
+    return float(wrong.mean()), float(np.mean(np.bincount(codes, wrong) / np.bincount(codes)))

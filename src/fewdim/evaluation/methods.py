@@ -1,0 +1,159 @@
+"""The methods that `compare` runs, from simple to complex. A new method needs one entry here."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone, is_classifier
+
+from ..core.arrays import Ints
+from ..errors import InputError, listing
+from ..estimators.baseline import Baseline
+from ..estimators.dann import DANNCV
+from ..estimators.elimination import VIPEliminator
+from ..estimators.inputs import one_of
+from ..estimators.knn import KNNCV
+from ..estimators.lda import LDA
+from ..estimators.pairwise import Pairwise
+from ..estimators.plsda import PLSDACV
+from ..estimators.stepwise import StepwiseLDA
+from ..estimators.subspace_knn import SubspaceKNNCV
+from ..estimators.svm import LinearSVM
+from ..estimators.weighted_knn import WeightedKNNCV
+
+BASELINE = "baseline"
+
+# The ranking is by balanced error, so every method aims at it. Scaling is the preprocessor's job.
+_BALANCED: dict[str, Any] = {"priors": "equal", "scoring": "balanced_accuracy"}
+_MOST_PAIRWISE_CLASSES = 6
+_MOST_SVM_PAIR_ROWS = 20_000
+
+
+@dataclass(frozen=True)
+class Shape:
+    """What a method's settings may depend on: nothing that the variables hold."""
+
+    class_sizes: Ints
+    n_features: int
+
+
+@dataclass(frozen=True)
+class Method:
+    description: str
+    build: Callable[[Shape], Any]
+    reason_to_skip: Callable[[Shape], str | None] = lambda shape: None
+
+
+def _baseline(shape: Shape) -> Baseline:
+    # The tilt names one class for all folds, so that the balanced error is exactly that of chance.
+    return Baseline(priors=1 + 1e-9 * (np.arange(len(shape.class_sizes)) == shape.class_sizes.argmax()))
+
+
+def _by_pairs(estimator: Any, shape: Shape) -> Any:
+    return Pairwise(estimator) if 2 < len(shape.class_sizes) <= _MOST_PAIRWISE_CLASSES else estimator
+
+
+def _too_wide(shape: Shape) -> str | None:
+    wide = shape.n_features > shape.class_sizes.sum()
+    return f"more variables ({shape.n_features:,}) than rows ({shape.class_sizes.sum():,})" if wide else None
+
+
+def _too_tall(shape: Shape) -> str | None:
+    tall = np.sort(shape.class_sizes)[-2:].sum() > _MOST_SVM_PAIR_ROWS
+    return f"too slow with over {_MOST_SVM_PAIR_ROWS:,} rows in two classes" if tall else None
+
+
+METHODS: dict[str, Method] = {
+    BASELINE: Method("always guessing the largest class", _baseline),
+    "stepwise-lda": Method(
+        "linear discriminant analysis with stepwise selection of variables",
+        lambda shape: StepwiseLDA(min_improvement=0.01, calibrate=False, **_BALANCED),
+    ),
+    "lda": Method("linear discriminant analysis", lambda shape: LDA(priors="equal"), _too_wide),
+    "plsda-eliminated": Method(
+        "PLS-DA with backward elimination of variables",
+        lambda shape: _by_pairs(VIPEliminator(**_BALANCED), shape),
+    ),
+    "plsda": Method(
+        "PLS-DA with the number of components chosen by McNemar's test",
+        lambda shape: _by_pairs(PLSDACV(**_BALANCED), shape),
+    ),
+    "svm": Method("a linear support vector machine", lambda shape: LinearSVM(priors="equal"), _too_tall),
+    "projected-knn": Method(
+        "nearest neighbours in the directions that separate the class means",
+        lambda shape: SubspaceKNNCV(**_BALANCED),
+    ),
+    "weighted-knn": Method(
+        "nearest neighbours on variables weighted by their F statistics",
+        lambda shape: WeightedKNNCV(**_BALANCED),
+    ),
+    "knn": Method("nearest neighbours", lambda shape: KNNCV(scale="none", **_BALANCED)),
+    "dann": Method(
+        "discriminant adaptive nearest neighbours",
+        lambda shape: DANNCV(scale="none", **_BALANCED),
+    ),
+}
+
+
+def resolve_methods(methods: Any, seed: int) -> dict[str, Method]:
+    """The requested methods: ours from simple to complex, then the user's own in the order given."""
+    if methods is None:
+        return dict(METHODS)
+    if isinstance(methods, str):
+        methods = [name for name in methods.split(",") if name.strip()]
+    if not isinstance(methods, Iterable) or not (
+        methods := methods if isinstance(methods, Mapping) else list(methods)
+    ):
+        raise InputError(
+            f"methods must be names, such as {listing(METHODS, 3)}, or map names to classifiers."
+        )
+    ours: list[tuple[str, str]] = []
+    own: dict[str, Method] = {}
+    for name, given in (
+        methods.items() if isinstance(methods, Mapping) else ((None, name) for name in methods)
+    ):
+        if name is None or isinstance(given, str):
+            known = one_of("method", given.strip().lower() if isinstance(given, str) else given, METHODS)
+            ours.append((known, known if name is None else str(name)))
+        else:
+            own[str(name)] = _users_method(str(name), given, seed)
+    ours.sort(key=lambda pair: list(METHODS).index(pair[0]))
+    resolved = {name: METHODS[known] for known, name in ours} | own
+    if resolved.get(BASELINE, METHODS[BASELINE]) is not METHODS[BASELINE]:
+        raise InputError(f"The name {BASELINE!r} is taken. Give your classifier another.")
+    return resolved
+
+
+def _users_method(name: str, estimator: Any, seed: int) -> Method:
+    if isinstance(estimator, type) or not (
+        hasattr(estimator, "__sklearn_tags__") and is_classifier(estimator)
+    ):
+        raise InputError(
+            f"methods[{name!r}] is {estimator!r}. Give a scikit-learn classifier, such as LDA()."
+        )
+    return Method(type(estimator).__name__, lambda shape: seeded(estimator, seed))
+
+
+def seeded(estimator: Any, seed: int) -> Any:
+    """A copy whose unset random states follow the seed."""
+    unset = [
+        key for key, value in estimator.get_params().items() if key.endswith("random_state") and value is None
+    ]
+    return clone(estimator).set_params(**dict.fromkeys(unset, seed % 2**32))
+
+
+def with_settings(name: str, method: Method, settings: Mapping[str, Any]) -> Method:
+    """The method with some of its estimator's parameters changed."""
+
+    def build(shape: Shape) -> Any:
+        estimator = method.build(shape)
+        target = estimator.estimator if isinstance(estimator, Pairwise) else estimator
+        if unknown := [key for key in settings if key not in target.get_params()]:
+            raise InputError(
+                f"{name} has no setting {listing(unknown)}. It has {listing(target.get_params(), 20)}."
+            )
+        target.set_params(**settings)
+        return estimator
+
+    return Method(method.description, build, method.reason_to_skip)

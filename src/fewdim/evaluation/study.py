@@ -1,0 +1,99 @@
+"""The checked data of a comparison, and its outer folds."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..core.arrays import Ints
+from ..core.folds import Folds, class_counts_by_group, deal_folds
+from ..errors import InputError, counted, listing
+from ..estimators.base import Training, default_names
+from ..estimators.inputs import (
+    as_matrix,
+    column_names,
+    encode_groups,
+    encode_labels,
+    resolve_folds,
+    whole_number,
+)
+from ..estimators.model import require_unique
+
+FEWEST_PER_CLASS = 3
+MOST_CLASSES = 200
+MOST_REPEATS = 100
+_ONE_REPEAT_ABOVE = 2000
+
+
+@dataclass(frozen=True)
+class Study:
+    """Labelled rows that are enough to validate on."""
+
+    data: Training
+    given_names: NDArray[np.object_] | None
+    ids: NDArray
+
+    @classmethod
+    def of(cls, X: Any, y: Any, groups: Any) -> "Study":
+        names = column_names(X)
+        require_unique(names)
+        matrix = as_matrix(X, allow_missing=True)
+        classes, codes = encode_labels(y, len(matrix))
+        data = Training(matrix, codes, classes, encode_groups(groups, len(matrix)), None)
+        _require_enough(data)
+        ids = X.index.to_numpy() if hasattr(X, "iloc") else np.arange(len(matrix))
+        return cls(data, names, ids)
+
+    @property
+    def names(self) -> NDArray[np.object_]:
+        return default_names(self.data.X.shape[1]) if self.given_names is None else self.given_names
+
+
+def _require_enough(data: Training) -> None:
+    unit, counts = "sample", np.bincount(data.y)
+    if data.groups is not None and counts.min() >= FEWEST_PER_CLASS and data.n_classes <= MOST_CLASSES:
+        unit, counts = "group", np.count_nonzero(class_counts_by_group(data.y, data.groups), axis=0)
+    small = np.flatnonzero(counts < FEWEST_PER_CLASS)
+    if len(small):
+        shown = ", ".join(f"{str(data.classes[k])!r} has {counted(counts[k], unit)}" for k in small[:5])
+        once = counted(np.count_nonzero(counts == 1), "label occurs", "labels occur")
+        rest = f", and so do {len(small) - 5:,} more ({once} once: is this the right label column?)" * (
+            len(small) > 5
+        )
+        raise InputError(
+            f"Validation needs at least {FEWEST_PER_CLASS} {unit}s in every class, but class {shown}{rest}. "
+            f"Add {unit}s, or leave such a class out: drop its rows, or name the others with --classes."
+        )
+    if data.n_classes > MOST_CLASSES:
+        raise InputError(
+            f"There are {data.n_classes:,} classes ({listing(data.classes, 3)}), and the limit is {MOST_CLASSES}. "
+            "Check the label column, or pick some with --classes."
+        )
+
+
+def outer_folds(data: Training, cv: Any, repeats: Any, seed: int) -> list[Folds]:
+    """One set of folds for each repeat. Splits that are given explicitly are used once."""
+    automatic = isinstance(repeats, str) and repeats == "auto"
+    if not isinstance(cv, int | np.integer):
+        if not automatic and whole_number("repeats", repeats) > 1:
+            raise InputError("Given splits cannot be repeated. Give cv as a number, or leave repeats out.")
+        return [resolve_folds(cv, data.X, data.y, data.groups)]
+    count = (1 if len(data.y) > _ONE_REPEAT_ABOVE else 3) if automatic else whole_number("repeats", repeats)
+    if count > MOST_REPEATS:
+        raise InputError(f"repeats={count} is above the limit of {MOST_REPEATS}. Ten are plenty.")
+    rng = np.random.default_rng(seed)
+    return [shuffled_folds(data.y, data.groups, whole_number("cv", cv, 2), rng) for _ in range(count)]
+
+
+def shuffled_folds(y: Ints, groups: Ints | None, n_folds: int, rng: np.random.Generator) -> Folds:
+    """Stratified folds; no more of them than the smallest class can fill, unless many were asked for."""
+    units = np.bincount(y) if groups is None else np.count_nonzero(class_counts_by_group(y, groups), axis=0)
+    return deal_folds(y, min(n_folds, max(int(units.min()), 2)) if n_folds <= 5 else n_folds, groups, rng)
+
+
+def resolve_seed(random_state: Any) -> int:
+    """The seed as a number that can be reported; None draws one."""
+    if random_state is None:
+        return int(np.random.default_rng().integers(2**31))
+    return whole_number("random_state", random_state, 0)

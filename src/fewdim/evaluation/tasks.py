@@ -1,0 +1,49 @@
+"""Independent tasks on one data matrix, run through joblib: threads by default, or any active backend."""
+
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from numbers import Integral
+from typing import Any, TypeVar
+
+from joblib import Parallel, delayed
+
+from ..core.arrays import Floats
+from ..core.threads import serial_blas
+from ..errors import InputError
+
+Result = TypeVar("Result")
+Progress = Callable[[int, int], None]
+
+# Each task holds a few copies of its rows. Past this size they take turns, and thread inside instead.
+_LARGE_BYTES = 200_000_000
+
+
+def run_tasks(
+    work: Callable[[Floats, Any], Result],
+    X: Floats,
+    tasks: Sequence[Any],
+    n_jobs: int | None,
+    progress: Progress | None,
+) -> list[Result]:
+    """`work(X, task)` for each task, in order. With one BLAS thread each, the workers' number changes no digit."""
+    if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
+        raise InputError(f"n_jobs={n_jobs!r} is not possible. Give a number of workers, or -1 for all cores.")
+    alone = X.nbytes > _LARGE_BYTES
+    parallel = Parallel(
+        1 if alone else n_jobs, prefer="threads", return_as="generator_unordered", batch_size=1
+    )
+    results: dict[int, Result] = {}
+    for index, result in parallel(
+        delayed(_run)(work, X, index, task, alone) for index, task in enumerate(tasks)
+    ):
+        results[index] = result
+        if progress:
+            progress(len(results), len(tasks))
+    return [results[index] for index in range(len(tasks))]
+
+
+def _run(
+    work: Callable[[Floats, Any], Result], X: Floats, index: int, task: Any, alone: bool
+) -> tuple[int, Result]:
+    with nullcontext() if alone else serial_blas():
+        return index, work(X, task)
