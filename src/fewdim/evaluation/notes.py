@@ -29,7 +29,7 @@ def data_notes(study: Study, repeats: list[Folds], cv: Any) -> tuple[int, list[s
             f"Imputed {counted(n_missing, 'missing cell')}, inside each fold, with the median of its training rows."
         )
     if isinstance(cv, int) and len(repeats[0]) < cv:
-        notes.append(f"The outer folds shrink from {cv} to {len(repeats[0])} to fit the smallest class.")
+        notes.append(f"The outer folds shrink from {cv} to {len(repeats[0])} to fit the data.")
     if (rows := min(folds.smallest_training for folds in repeats)) < _FEW_TRAINING_ROWS:
         notes.append(
             f"With {rows} training rows in a fold, inner folds, components, k and neighbourhoods shrink to fit."

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..core.arrays import TIE, Bools, Floats, Ints
-from ..core.folds import Folds, class_counts_by_group
+from ..core.folds import Folds, class_counts_by_group, deal_folds
 from ..core.mcnemar import SCORINGS, row_weights
 from ..core.nested_pls import NestedPLS
 from ..core.pls_problem import SharedRows
@@ -19,7 +19,7 @@ from ..estimators.plsda import PLSDACV
 from ..estimators.preprocessor import Preprocessor
 from .methods import Shape, resolve_methods, seeded
 from .nested import Failure, FoldFit, Task, run_task, without_rows
-from .study import Study, resolve_seed, shuffled_folds
+from .study import Study, resolve_seed
 from .tasks import Progress, run_tasks
 
 MOST_PERMUTATIONS = 1_000_000
@@ -153,7 +153,7 @@ class _Job:
     def _folds(self, number: int) -> tuple[Ints, Folds]:
         rng = np.random.default_rng([self.seed, number])
         y = permuted(self.labels.y, self.labels.groups, rng) if number else self.labels.y
-        return y, shuffled_folds(y, self.labels.groups, self.n_folds, rng)
+        return y, deal_folds(y, self.n_folds, self.labels.groups, rng)
 
     def _correct_by_refitting(self, X: Floats, y: Ints, folds: Folds) -> Bools:
         """(methods, rows)"""

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..core.arrays import Ints
 from ..core.folds import Folds, class_counts_by_group, deal_folds
 from ..errors import InputError, counted, listing
 from ..estimators.base import Training, default_names
@@ -83,13 +82,7 @@ def outer_folds(data: Training, cv: Any, repeats: Any, seed: int) -> list[Folds]
     if count > MOST_REPEATS:
         raise InputError(f"repeats={count} is above the limit of {MOST_REPEATS}. Ten are plenty.")
     rng = np.random.default_rng(seed)
-    return [shuffled_folds(data.y, data.groups, whole_number("cv", cv, 2), rng) for _ in range(count)]
-
-
-def shuffled_folds(y: Ints, groups: Ints | None, n_folds: int, rng: np.random.Generator) -> Folds:
-    """Stratified folds; no more of them than the smallest class can fill, unless many were asked for."""
-    units = np.bincount(y) if groups is None else np.count_nonzero(class_counts_by_group(y, groups), axis=0)
-    return deal_folds(y, min(n_folds, max(int(units.min()), 2)) if n_folds <= 5 else n_folds, groups, rng)
+    return [deal_folds(data.y, whole_number("cv", cv, 2), data.groups, rng) for _ in range(count)]
 
 
 def resolve_seed(random_state: Any) -> int:
