@@ -45,13 +45,14 @@ def others(row, n_rows, groups=None):
 def vote(distance, y, k, values, kernel="rectangular", ties="nearest", q=1):
     """The winner and the vote shares, from the distances to all rows and each class's vote value."""
     rows = nearest(distance, k + 1)
-    totals, completed = np.zeros(len(values)), {}
+    totals, running = np.zeros(len(values)), []
     for i, row in enumerate(rows[:k], start=1):
         u = min(max(distance[row] / max(distance[rows[-1]], 1e-6), 1e-6), 1 - 1e-6)
         totals[y[row]] += KERNELS[kernel](u, i, k, q) * values[y[row]]
-        completed[y[row]] = i
-    tied = np.flatnonzero(totals >= totals.max() * (1 - 1e-12))
-    return tied[0] if ties == "first" else min(tied, key=completed.get), totals / totals.sum()
+        running.append((y[row], totals[y[row]]))
+    # The classes that tie at the top, in the order in which they got there.
+    tied = [label for label, total in running if total >= totals.max() * (1 - 1e-12)]
+    return min(tied) if ties == "first" else tied[0], totals / totals.sum()
 
 
 def classify(X, y, X_new, k, kernel="rectangular", p=2, scale="unit", priors=None, ties="nearest"):

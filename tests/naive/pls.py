@@ -28,6 +28,8 @@ def nipals(X, y, X_new, n_components, scale):
 
 def posteriors(X, y, X_new, n_components, n_classes, scale="none", priors=None):
     """One array for each dimension from 1 to `n_components`."""
+    if len(set(y)) == 1:
+        return np.tile(np.eye(n_classes)[y[0]], (n_components, len(X_new), 1))
     T, T_new, _, _ = nipals(X, y, X_new, n_components, scale)
     return [lda.posteriors(T[:, :a], y, T_new[:, :a], n_classes, priors) for a in range(1, n_components + 1)]
 

@@ -1,0 +1,52 @@
+"""Estimators work from several threads at once, and in a forked child."""
+
+import multiprocessing
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from estimators.catalogue import ALL, each, make, outputs
+from estimators.tables import table
+from numpy.testing import assert_allclose
+from threadpoolctl import threadpool_info, threadpool_limits
+
+# Enough rows that the neighbour kernels are split over threads of their own.
+X, y, X_new = table(400, 6, 3, n_new=1200)
+
+
+def fit_and_apply(name):
+    return outputs(make(name, cv=3, max_neighbors=5).fit(X, y), X_new)
+
+
+def blas_limits():
+    return [library["num_threads"] for library in threadpool_info() if library["user_api"] == "blas"]
+
+
+@each(ALL)
+def test_threads_that_fit_or_share_a_model_get_the_serial_result(name):
+    with threadpool_limits(1):
+        expected = fit_and_apply(name)
+    shared = make(name, cv=3, max_neighbors=5).fit(X, y)
+    with threadpool_limits(2, "blas"), ThreadPoolExecutor(4) as pool:
+        before = blas_limits()
+        jobs = [pool.submit(fit_and_apply, name) for _ in range(2)]
+        jobs += [pool.submit(outputs, shared, X_new) for _ in range(2)]
+        for job in jobs:
+            assert_allclose(job.result(), expected, atol=1e-9)
+        assert blas_limits() == before
+
+
+@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_a_child_forked_after_a_fit_gets_the_same_results():
+    expected = {name: fit_and_apply(name) for name in ALL}
+
+    def compare():
+        for name in ALL:
+            assert_allclose(fit_and_apply(name), expected[name], atol=1e-9)
+
+    child = multiprocessing.get_context("fork").Process(target=compare, daemon=True)
+    child.start()
+    child.join(60)
+    exit_code = child.exitcode
+    child.kill()
+    assert exit_code == 0

@@ -1,0 +1,22 @@
+"""The linear SVM against scikit-learn's, fitted directly."""
+
+from estimators.tables import every_prior, over, table
+from naive import scaling
+from naive.priors import vote_values
+from numpy.testing import assert_array_equal
+from sklearn.svm import SVC
+
+import fewdim
+
+
+@over("shape", {"wide": (40, 200), "small": (60, 5), "tall": (300, 3)})
+@every_prior
+def test_predictions_equal_scikit_learns_wherever_the_pairs_agree_on_a_winner(shape, priors):
+    X, y, X_new = table(*shape, 3, n_new=100)
+    scaled, weights = scaling.learn(X, "unit"), dict(enumerate(vote_values(priors, y)))
+    direct = SVC(kernel="linear", class_weight=weights).fit(scaled(X), y)
+    clear = X_new[direct.decision_function(scaled(X_new)).max(axis=1) > 1.5]  # one class has both its votes
+    assert len(clear) > 80
+    assert_array_equal(
+        fewdim.LinearSVM(priors=priors).fit(X, y).predict(clear), direct.predict(scaled(clear))
+    )
