@@ -1,10 +1,9 @@
 """Estimators work from several threads at once, and in a forked child."""
 
-import multiprocessing
 from concurrent.futures import ThreadPoolExecutor
 
-import pytest
 from estimators.catalogue import ALL, each, make, outputs
+from estimators.forked import assert_passes_in_a_child
 from estimators.tables import table
 from numpy.testing import assert_allclose
 from threadpoolctl import threadpool_info, threadpool_limits
@@ -35,8 +34,6 @@ def test_threads_that_fit_or_share_a_model_get_the_serial_result(name):
         assert blas_limits() == before
 
 
-@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork")
-@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 def test_a_child_forked_after_a_fit_gets_the_same_results():
     expected = {name: fit_and_apply(name) for name in ALL}
 
@@ -44,9 +41,4 @@ def test_a_child_forked_after_a_fit_gets_the_same_results():
         for name in ALL:
             assert_allclose(fit_and_apply(name), expected[name], atol=1e-9)
 
-    child = multiprocessing.get_context("fork").Process(target=compare, daemon=True)
-    child.start()
-    child.join(60)
-    exit_code = child.exitcode
-    child.kill()
-    assert exit_code == 0
+    assert_passes_in_a_child(compare, seconds=60)

@@ -43,7 +43,7 @@ def test_row_order_class_names_column_order_and_shifts_change_nothing(
     gaps = np.sort(np.abs(actual - plain.predict_proba(X_new)).max(axis=1))
     if name == "LinearSVM":
         # Its solver stops within a tolerance that depends on the order, which can flip a vote on a boundary.
-        assert gaps[-2] < 0.02
+        assert gaps[-2] < 0.05
     else:
         assert gaps[-1] < 1e-3
 

@@ -1,6 +1,9 @@
 """The linear SVM against scikit-learn's, fitted directly."""
 
-from estimators.tables import every_prior, over, table
+from contextlib import suppress
+
+from estimators.forked import assert_passes_in_a_child
+from estimators.tables import every_prior, over, table, with_huge_column
 from naive import scaling
 from naive.priors import vote_values
 from numpy.testing import assert_array_equal
@@ -20,3 +23,13 @@ def test_predictions_equal_scikit_learns_wherever_the_pairs_agree_on_a_winner(sh
     assert_array_equal(
         fewdim.LinearSVM(priors=priors).fit(X, y).predict(clear), direct.predict(scaled(clear))
     )
+
+
+def test_an_unscaled_huge_column_ends_in_a_fit_or_a_refusal():
+    X, y, _ = with_huge_column(table(30, 4))
+
+    def fit():
+        with suppress(fewdim.InputError):
+            fewdim.LinearSVM(scale="none").fit(X, y)
+
+    assert_passes_in_a_child(fit, seconds=10)
