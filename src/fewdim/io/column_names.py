@@ -2,6 +2,7 @@
 
 import difflib
 import fnmatch
+import os
 import re
 import unicodedata
 from collections import Counter, defaultdict
@@ -10,7 +11,7 @@ from functools import cached_property
 
 from fewdim.errors import InputError, listing
 
-NameList = str | int | Iterable[object]
+NameList = str | int | os.PathLike[str] | Iterable[object]
 
 
 def key(text: str) -> str:
@@ -78,6 +79,12 @@ class Finder:
 
     def __contains__(self, name: str) -> bool:
         return bool(self.fits(name))
+
+    def is_one_item(self, text: str) -> bool:
+        """Whether text with a comma is a name, or a range between two, rather than a list such as 10,20."""
+        if as_number(text) is not None:
+            return text in self.exact
+        return text in self or (text.count(":") == 1 and all(map(self.is_one_item, text.split(":"))))
 
     def one(self, name: str, option: str) -> int:
         fits = self.fits(name)

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from fewdim.errors import InputError
-from fewdim.io.cells import MAX_COLUMNS, Cells, check_size, flags, in_threads, matching
+from fewdim.io.cells import MAX_CELLS, MAX_ROWS, Cells, check_size, flags, in_threads, matching
 from fewdim.io.numerals import ANY_NUMBER
 
 BLOCK_CHARACTERS = 2_000_000
@@ -21,6 +21,7 @@ ROW_END = "\x1e"
 
 def split_text(text: str, source: str) -> Cells:
     separator = _separator(text)
+    _check_outline(text, separator, source)
     parts = in_threads(partial(_split_block, separator=separator), _blocks(text, source))
     lengths = np.concatenate([part[1] for part in parts])
     if any(unclosed for _, _, unclosed in parts):
@@ -30,6 +31,15 @@ def split_text(text: str, source: str) -> Cells:
     check_size(source, len(lengths), width)
     blocks = [_padded(cells, counts, width) for cells, counts, _ in parts]
     return Cells(source, blocks, width, lengths, separator=separator)
+
+
+def _check_outline(text: str, separator: str, source: str) -> None:
+    """Refuse an oversized table before any memory goes into its cells."""
+    ending = _ending(text)
+    n_rows = text.count(ending) if len(text) > MAX_ROWS else 1
+    n_cells = text.count(separator) if len(text) > MAX_CELLS and separator != " " else 0
+    first_width = text.count(separator, 0, _line_end(text, 0, ending)) if separator != " " else 0
+    check_size(source, n_rows, max(first_width, n_cells // max(n_rows, 1), 1))
 
 
 def _line_end(text: str, start: int, ending: str) -> int:
@@ -70,8 +80,10 @@ def _separator(text: str) -> str:
     best = max(common, key=merits.__getitem__, default=",")
     if not common and 2 * merits[" "][1] > len(lines):
         return " "
-    spaces_free_more = merits[" "][0] > max(2 * merits[best][0], sum(map(len, lines)) / 2)
-    return " " if spaces_free_more else best
+    # Spaces and decimal commas look like commas with spaces in the cells, except in the header.
+    is_regular = merits[best][1] < len(lines) and len({len(line.split()) for line in lines}) == 1
+    least = 2 * merits[best][0] if is_regular else max(2 * merits[best][0], sum(map(len, lines)) / 2)
+    return " " if merits[" "][0] > least else best
 
 
 def _blocks(text: str, source: str) -> Iterator[str]:
@@ -102,9 +114,7 @@ def _split_block(text: str, separator: str) -> tuple[pa.Array, np.ndarray, bool]
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     data = text.replace(ROW_END, " ").removesuffix("\n").encode(errors="replace") + b"\n"
-    if len(data) > 2 * BLOCK_CHARACTERS and separator != " ":
-        check_size("The file", 1, data.count(separator.encode(), 0, 20 * MAX_COLUMNS) // data.count(b"\n"))
-    if separator == "," and b', "' in data:
+    if separator == "," and '"' in text and ', "' in text:
         data = re.sub(rb', +"(?=[^",][^"\n]*" *[,\n])', b',"', data)
     row_end = f"\r{ROW_END}\n"
     data = data.translate(bytes.maketrans(separator.encode(), b"\r")).replace(b"\n", row_end.encode())

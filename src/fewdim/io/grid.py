@@ -36,15 +36,18 @@ class Grid:
     @cached_property
     def turned(self) -> "Grid":
         """The names are in the first column, or in the second if the first only numbers the rows."""
-        skip = (
-            len(self.names) > 2
-            and not self.header[0]
-            and self.counts_rows(0)
-            and self.is_text(ALL, [1]).all()
-        )
+        is_sample = ~self.is_description
+        first = int(not self.header[0] and self.counts_rows(0) and self.is_description[1:2].any())
+        is_sample[: first + 1] = np.arange(first + 1) == first
         return replace(
-            self, file_rows=self.file_columns[int(skip) :], file_columns=self.file_rows, is_turned=True
+            self, file_rows=self.file_columns[is_sample], file_columns=self.file_rows, is_turned=True
         )
+
+    @property
+    def is_description(self) -> np.ndarray:
+        """Columns of words alone, such as a taxonomy, which are no samples when the table is turned."""
+        n_numbers, n_texts = self.tallies
+        return (n_numbers == 0) & (2 * n_texts > self.n_rows)
 
     @property
     def source(self) -> str:
@@ -90,7 +93,7 @@ class Grid:
 
     def counts_rows(self, column: int) -> bool:
         numbers = self.numbers(ALL, [column])[:, 0]
-        return bool(numbers[0] in (0, 1) and (np.diff(numbers) == 1).all())
+        return bool(len(numbers) and numbers[0] in (0, 1) and (np.diff(numbers) == 1).all())
 
     def place(self, row: int, column: int) -> str:
         across = "column" if self.is_turned else "row"

@@ -12,6 +12,7 @@ from fewdim.io.cells import matching
 from fewdim.io.column_names import Finder, NameList, key, split_list
 from fewdim.io.grid import ALL, Grid
 from fewdim.io.measurements import is_whole
+from fewdim.io.numerals import MISSING
 
 CONTROL = r"(?i)(?:pool(?:ed)?[\s_-]*)?(?:qc|blank)s?(?:[\s_-]*\d+)?"
 SUMMARY = r"(?i)(?:grand )?total|sum|mean|average|median|sd|stdev"
@@ -24,7 +25,7 @@ def plausible_labels(grid: Grid, taken: set[int]) -> list[int]:
     by_name = by_name[is_whole(grid.numbers(ALL, by_name))]
     weak = hints.named(grid.header, hints.WEAK_LABEL)
     others = np.union1d(np.flatnonzero(n_texts > n_numbers)[:200], _coded_columns(grid))
-    others = np.setdiff1d(others, hints.named(grid.header, hints.BOOKKEEPING, hints.DATE))
+    others = np.setdiff1d(others, hints.named(grid.header, *hints.BOOKKEEPING, hints.DATE))
     repeating = [c for c in np.union1d(others, weak).tolist() if _repeats_like_classes(grid.column(c))]
     return sorted({*by_name.tolist(), *repeating} - taken)
 
@@ -81,7 +82,7 @@ def choose_classes(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The tidied labels, and which rows to keep."""
     spellings = Finder(list(pd.unique(labels)), source)
-    wanted = split_list(classes, spellings.__contains__)
+    wanted = split_list(classes, spellings.is_one_item)
     labels = unify(labels, wanted, notes)
     sizes = Counter(labels)
     if unlabelled := sizes.pop("", 0):
@@ -122,10 +123,12 @@ def as_known(labels: np.ndarray, known: list[object], name: str, notes: list[str
         exact = {str(label): label for label in known}
         loose = {_label_key(text): label for text, label in exact.items()}
         found = {text: exact.get(text, loose.get(_label_key(text))) for text in present}
-        if unknown := [text for text in present if found[text] is None]:
+        if unknown := [text for text in present if found[text] is None and text not in MISSING]:
             notes.append(f"The labels {listing(unknown)} are not among the model's classes.")
         found |= dict(zip(unknown, unknown, strict=True))
     else:
         found = dict(zip(present, typed(present, name).tolist(), strict=True))
     series = pd.Series([found.get(text) for text in labels], name=name, dtype=object)
-    return series if any(isinstance(label, str) for label in found.values()) else series.infer_objects()
+    # An integer beside a missing label would become a float.
+    has_one_type = series.notna().all() and not any(isinstance(label, str) for label in found.values())
+    return series.infer_objects() if has_one_type else series

@@ -3,9 +3,10 @@
 from itertools import pairwise
 
 import numpy as np
+import pyarrow.compute as pc
 
 from fewdim.errors import InputError, counted
-from fewdim.io.cells import Cells, matching
+from fewdim.io.cells import Cells, flags, matching
 from fewdim.io.numerals import ANY_NUMBER
 
 
@@ -13,19 +14,20 @@ def find_table(cells: Cells, notes: list[str]) -> tuple[np.ndarray, np.ndarray]:
     """The rows and the columns of the table. The first of the rows is its header."""
     filled = cells.filled()
     counts = np.count_nonzero(filled, axis=1)
-    first = cells.text(np.arange(len(counts)), [int(filled.any(axis=0).argmax())])
+    first = cells.written(np.arange(len(counts)), [int(filled.any(axis=0).argmax())])
     counts[matching(first, "#q2:.*")] = 0
-    counts[
-        [row for row in np.flatnonzero((first == "") & (counts > 0))[:200] if not cells.row(row).any()]
-    ] = 0
-    is_comment = matching(first, r"(?s)(?:[#!]|//).*")
+    starts_blank = np.flatnonzero(flags(pc.equal(first, "")) & (counts > 0))
+    if cells.stored is None:
+        counts[[row for row in starts_blank[:20] if not any(cells.row(row))]] = 0  # nothing but spaces
+    is_comment = matching(first, r"(?s)#|(?:#\D|!|//).*")
     rows = np.flatnonzero(counts)
     if not len(rows):
         raise InputError(f"{cells.source} is empty. It needs a row of names and a row for each sample.")
     header = 0 if cells.has_header_first else _header_row(cells, rows, counts, is_comment)
     below = rows[rows > header]
     body = below[~_is_remark(cells, header, below, counts, is_comment)]
-    body = np.setdiff1d(body, _repeated_headers(cells, header, body[first[body] == first[header]]), True)
+    starts_alike = flags(pc.equal(first, first[header]))
+    body = body[~np.isin(body, _repeated_headers(cells, header, body[starts_alike[body]]))]
     if not len(body):
         raise InputError(f"{cells.source} has no rows below its header in row {header + 1}. Check the file.")
     if skipped := len(rows) - len(body) - 1:

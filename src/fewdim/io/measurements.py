@@ -11,15 +11,17 @@ from fewdim.io.numerals import ANY_NUMBER
 
 TEXT = "text or dates"
 BOOKKEEPING = "named like an id, a batch or a date"
-COUNTER = "counting the rows"
+COUNTER = "numbering the rows or subjects"
 RECODING = "a recoding of the label"
 ODD_NAME = "named unlike the other variables"
 
 NEARLY_A_NUMBER = rf"[<>≤≥~(]?=?\s*(?:{ANY_NUMBER})\s*[%)]?"
+WITH_UNIT = rf"[$€£]\s*(?:{ANY_NUMBER})|(?:(?:{ANY_NUMBER})\s+|-?\d+[.,]\d+)[^\d\s.,]\S*"
 # In fewer rows, some of thousands of count columns look like a counter or the label by chance.
 ROWS_TO_RULE_OUT_CHANCE = 20
 
 
+@np.errstate(over="ignore", invalid="ignore")  # differences of huge numbers
 def non_measurements(
     grid: Grid, columns: np.ndarray, rows: np.ndarray, classes: np.ndarray | None
 ) -> dict[int, str]:
@@ -30,7 +32,7 @@ def non_measurements(
         return columns[~np.isin(columns, list(reasons))]
 
     def suspects() -> np.ndarray:
-        return rest() if len(rows) >= ROWS_TO_RULE_OUT_CHANCE else np.union1d(rest()[:5], rest()[-5:])
+        return rest() if len(rows) >= ROWS_TO_RULE_OUT_CHANCE else _edges(rest())
 
     reasons |= dict.fromkeys(_counters(grid, suspects()), COUNTER)
     reasons |= dict.fromkeys(_bookkeeping(grid, rest(), rows), BOOKKEEPING)
@@ -45,16 +47,30 @@ def non_measurements(
 
 def text_columns(grid: Grid, columns: np.ndarray, rows: np.ndarray) -> list[int]:
     """Columns of words. Numbers among stray words, however many of one kind, do not make one."""
-    n_texts = grid.is_text(rows).sum(axis=0)
-    found = []
-    for column in columns[n_texts[columns] > 0].tolist():
-        n_numbers = np.sum(~np.isnan(grid.numbers(rows, [column])))
-        if n_numbers >= n_texts[column]:
-            continue
-        words = pd.unique(grid.column(column, rows[grid.is_text(rows, [column])[:, 0]][:1000]))
-        if matching(words, NEARLY_A_NUMBER).mean() < 0.9 and not (n_numbers and len(words) <= 2):
-            found.append(column)
-    return found
+    worded = np.intersect1d(columns, np.flatnonzero(grid.is_text(rows).any(axis=0)))
+    n_numbers = np.sum(~np.isnan(grid.numbers(rows, worded)), axis=0)
+    mostly = grid.is_text(rows, worded).sum(axis=0) > n_numbers
+    worded, n_numbers = worded[mostly].tolist(), n_numbers[mostly]
+    # Only so many are looked into, as a table of genotypes has nothing else.
+    return [
+        column
+        for index, column in enumerate(worded)
+        if not (
+            _holds_failed_numbers(grid, column, rows, n_numbers[index]) if index < 200 else n_numbers[index]
+        )
+    ]
+
+
+def _holds_failed_numbers(grid: Grid, column: int, rows: np.ndarray, n_numbers: int) -> bool:
+    words = pd.unique(grid.column(column, rows[grid.is_text(rows, [column])[:, 0]][:1000]))
+    is_varied = len(words) > min(10, len(rows) / 2)  # unlike doses and time points
+    pattern = f"{NEARLY_A_NUMBER}|{WITH_UNIT}" if is_varied else NEARLY_A_NUMBER
+    return bool(matching(words, pattern).mean() >= 0.9 or (n_numbers and len(words) <= 2))
+
+
+def _edges(columns: np.ndarray) -> np.ndarray:
+    """Where people put their bookkeeping."""
+    return np.union1d(columns[:5], columns[-3:])
 
 
 def is_whole(numbers: np.ndarray) -> np.ndarray:
@@ -63,9 +79,9 @@ def is_whole(numbers: np.ndarray) -> np.ndarray:
 
 
 def _bookkeeping(grid: Grid, columns: np.ndarray, rows: np.ndarray) -> list[int]:
-    """The name alone is not enough: 'NO' and 'index' with fractions are measurements."""
+    """The name alone is not enough: an 'index' with fractions is a measurement."""
     header = [grid.header[column] for column in columns]
-    by_name = columns[hints.named(header, hints.BOOKKEEPING)]
+    by_name = columns[hints.named(header, *hints.BOOKKEEPING)]
     certain = columns[hints.named(header, hints.ROW_NAMES, hints.DATE, hints.SAMPLE_ID)]
     return np.union1d(by_name[is_whole(grid.numbers(rows, by_name))], certain).tolist()
 
@@ -78,7 +94,9 @@ def _counters(grid: Grid, columns: np.ndarray) -> list[int]:
     is_dense = (n_repeats == 0) & (np.fmax.reduce(top) - np.fmin.reduce(top) < 1.25 * grid.n_rows)
     is_steady = np.maximum((steps == 1).sum(axis=0), (steps == steps[:1]).sum(axis=0) * (n_repeats == 0))
     is_stair = ((steps == 0) | (steps == 1)).all(axis=0) & (steps == 1).any(axis=0)
-    likely = is_whole(top) & (is_dense | is_stair | (2 * is_steady >= len(steps)))
+    likely = is_dense | is_stair | (2 * is_steady >= len(steps))
+    likely[_edges(columns)] = True
+    likely &= is_whole(top)
     return [c for c in columns[likely[columns]].tolist() if _is_counter(grid.numbers(ALL, [c])[:, 0])]
 
 
@@ -93,7 +111,8 @@ def _is_counter(numbers: np.ndarray) -> bool:
     counts_up = np.mean(steps == 1) >= 0.7  # with gaps, or starting again in each class
     is_even = steps[0] != 0 and (steps == steps[0]).all()
     is_run_order = sizes.max() == 1 and np.ptp(numbers) < 1.1 * len(numbers)
-    numbers_blocks = np.isin(steps, (0, 1)).all() and len(sizes) >= 5 and sizes.min() == sizes.max()
+    least_blocks = 5 if np.isin(steps, (0, 1)).all() else 8
+    numbers_blocks = len(sizes) >= least_blocks and 1 < sizes.min() == sizes.max()
     return bool(counts_up or is_even or is_run_order or numbers_blocks)
 
 
@@ -106,8 +125,7 @@ def _recodings(grid: Grid, columns: np.ndarray, rows: np.ndarray, classes: np.nd
     if len(pairs) < 3:
         return []
     for batch in np.split(pairs, [4, 32, 256]):  # most columns fail on the first few pairs of classmates
-        with np.errstate(over="ignore"):
-            differs = np.abs(grid.numbers(rows[batch], columns) - grid.numbers(rows[batch + 1], columns)) > 0
+        differs = np.abs(grid.numbers(rows[batch], columns) - grid.numbers(rows[batch + 1], columns)) > 0
         columns = columns[~differs.any(axis=0)]
     numbers = grid.numbers(rows, columns)
     varies = np.fmax.reduce(numbers) > np.fmin.reduce(numbers)
@@ -136,7 +154,9 @@ def _stray_text(grid: Grid, rows: np.ndarray, columns: np.ndarray, stray: np.nda
     places = [(rows[row], column) for row in affected for column in columns[stray[row]][:5]]
     word, *others = dict.fromkeys(grid.column(column, [row])[0] for row, column in places)
     remedy = f"If it means a missing value, pass --na {word[:40]!r}; otherwise correct it, or use --drop."
-    if matching([word], ANY_NUMBER)[0] and "e" not in word.lower():
+    if matching([word], rf"{WITH_UNIT}|(?:{ANY_NUMBER})\s*%")[0]:
+        remedy = "Remove the unit from the cells, or use --drop."
+    elif matching([word], ANY_NUMBER)[0] and "e" not in word.lower():
         remedy = (
             "Its decimal mark differs from the other numbers'. Correct it, or give the mark with --decimal."
         )

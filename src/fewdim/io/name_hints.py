@@ -21,20 +21,16 @@ _RUNS = (
     "vial|position|scan|seq|sequence|serial|visit|session|fold|site|center|centre|operator|instrument|year"
 )
 
-LABEL = rf"(?i)(?:class|label|target|category|diagnosis|outcome|response|y)(?:{_GAP}(?:label|name|id|code))?"
-WEAK_LABEL = "(?i)group|treatment|condition|status|type|species|phenotype|genotype|disease"
+LABEL = rf"(?i)(?:class|label|target|category|diagnosis|outcome)(?:{_GAP}(?:label|name|id|code))?"
+WEAK_LABEL = "(?i)group|treatment|condition|status|type|species|phenotype|genotype|disease|response|y"
 ROW_NAMES = rf"(?i)|unnamed{_GAP}:?{_GAP}\d+|__index_level_\d+__|level_0|row{_GAP}names?|\.\.\.1"
-COUNTER = rf"(?i){ROW_NAMES}|#|(?:row|line|index|idx|order|no|nr|number|s\.?no){_NUMBER}"
+COUNTER = rf"#|[Nn]o\.?|(?i:(?:row|line|index|idx|order|nr|number|s\.?no){_NUMBER})"  # NO is nitric oxide
 SAMPLE_ID = rf"(?i){_GAP}(?:{_SAMPLES}){_NUMBER}"
-SUBJECT = rf"(?i)(?:.*[\s_.-])?(?:{_SUBJECTS}){_NUMBER}|group{_NUMBER}"
+SUBJECT = rf"(?i)(?:{_SUBJECTS}|group){_NUMBER}|.*[\s_.-](?:{_SUBJECTS}){_GAP}(?:id|no|number|code)"
 ANY_ID = r".*(?:[\s_.-](?i:id)|[a-z]I[Dd])"
 DATE = r"(?i)(?:.*[\s_.-])?(?:date|datetime|timestamp)|date[\s_.-].*"
 RUN = rf"(?i)(?:(?:sample|{_RUNS}){_GAP})?(?:{_RUNS}){_NUMBER}"
-# Unlike SUBJECT, this does not match 'weight per animal'.
-BOOKKEEPING = "|".join(
-    f"(?:{pattern})"
-    for pattern in (COUNTER, SAMPLE_ID, ANY_ID, RUN, LABEL, f"(?i)(?:{_SUBJECTS}|group){_NUMBER}")
-)
+BOOKKEEPING = (ROW_NAMES, COUNTER, SAMPLE_ID, SUBJECT, ANY_ID, RUN, LABEL)
 
 
 def odd_names(names: Sequence[str]) -> np.ndarray:

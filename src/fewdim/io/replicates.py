@@ -7,7 +7,7 @@ from fewdim.errors import counted, listing
 from fewdim.io import name_hints as hints
 from fewdim.io.cells import matching
 from fewdim.io.grid import ALL, Grid
-from fewdim.io.measurements import is_whole
+from fewdim.io.measurements import is_whole, text_columns
 from fewdim.io.numerals import ANY_NUMBER, MISSING
 
 DATE_TEXT = r"\d{1,4}[-/.]\w{1,3}[-/.]\d{1,4}.*"
@@ -23,7 +23,7 @@ def find_id(grid: Grid, taken: set[int]) -> int | None:
     by_name = [
         c for c in named(hints.SAMPLE_ID) + named(hints.SUBJECT, hints.ANY_ID) if _is_key_like(grid, c)
     ]
-    wordy = np.flatnonzero(n_texts > n_numbers)[:5].tolist()
+    wordy = text_columns(grid, np.flatnonzero(n_texts > n_numbers)[:5], np.arange(grid.n_rows))
     for candidates, least_share in ((by_name, 1.0), (by_name, 0.0), (wordy + named(hints.ROW_NAMES), 0.9)):
         for column in candidates:
             if column not in taken and n_numbers[column] + n_texts[column] >= grid.n_rows / 2:
@@ -57,7 +57,7 @@ def _looks_like_subjects(name: str, texts: np.ndarray, classes: np.ndarray) -> b
     codes = _blocks(texts)
     sizes = np.bincount(codes)
     is_nested = _within(codes, classes)
-    if len(sizes) < 3 or sizes.max() == 1 or (is_nested and _within(classes, codes)):
+    if len(sizes) < 3 or sizes.max() == 1 or _within(classes, codes):
         return False
     if len(hints.named([name], hints.SUBJECT, hints.SAMPLE_ID)):
         return True
@@ -109,7 +109,7 @@ def infer(
     if ids is not None:
         name, texts = ids
         codes = _blocks(texts)
-        repeats = 0 < codes.max() < len(codes) - 1
+        repeats = 1 < codes.max() < len(codes) - 1
         if repeats and not _within(codes, classes):
             suspects[name] = texts
         elif repeats and not _within(classes, codes):
@@ -122,4 +122,8 @@ def infer(
     for name, texts in columns.items():
         if _looks_like_subjects(name, texts[firsts], classes[firsts]):
             suspects[name] = texts
+        elif len(hints.named([name], hints.SUBJECT)) and _blocks(texts).max() == 1:
+            notes.append(
+                f"{name!r} has only 2 values, too few for groups; the results may not hold for others."
+            )
     return keys, suspects

@@ -1,11 +1,12 @@
 """A file opened with one sample in each row, together with its label file if it has one."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from fewdim.errors import InputError
+from fewdim.errors import InputError, listing
 from fewdim.io import name_hints as hints
 from fewdim.io.column_names import NameList, split_list
 from fewdim.io.grid import Grid
@@ -40,11 +41,10 @@ class Source:
     def open(self, orient: Callable[[Grid], Grid]) -> "Samples":
         """`orient` decides between rows and columns when neither an option nor the label file does."""
         notes: list[str] = []
-        na = split_list(
-            self.na, lambda text: text.startswith(("<", ">")) and text.count(",") == 1 and text[-1].isdigit()
-        )
+        na = split_list(self.na, lambda text: bool(re.fullmatch(r"[<>]=? ?\d+,\d+", text)))  # as in <0,05
         wanted = self.target if self.labels is None else None
         grid = Grid.of(read_cells(self.path, self.sheet, wanted), notes, na, DECIMAL_MARKS[self.decimal])
+        as_saved = grid
         if self.samples_in == "columns":
             grid = grid.turned
         joined = None
@@ -58,10 +58,13 @@ class Source:
             grid = orient(grid)
         if grid.n_rows == 0:
             raise InputError(
-                f"{grid.source} has one column only, so it has no samples in columns. Check --samples-in."
+                f"{grid.source} has no columns of numbers to be the samples. Check --samples-in."
             )
         if grid.is_turned:
             notes.append("Samples are in columns.")
+            others = np.flatnonzero(~np.isin(as_saved.file_columns, grid.file_rows))
+            if len(others):
+                notes.append(f"Columns that are no samples: {listing(as_saved.names[c] for c in others)}.")
         return Samples(grid, joined, notes)
 
 

@@ -70,7 +70,7 @@ def read_table(
     groups: NameList | None = None,
     id: str | None = None,
     drop: NameList | None = None,
-    variables: NameList | FilePath | None = None,
+    variables: NameList | None = None,
     classes: NameList | None = None,
     labels: FilePath | None = None,
     names: FilePath | None = None,
@@ -123,7 +123,7 @@ def inspect_table(
     groups: NameList | None = None,
     id: str | None = None,
     drop: NameList | None = None,
-    variables: NameList | FilePath | None = None,
+    variables: NameList | None = None,
     classes: NameList | None = None,
     labels: FilePath | None = None,
     names: FilePath | None = None,
@@ -188,7 +188,7 @@ def _read(
     source: Source,
     groups: NameList | None,
     drop: NameList | None,
-    variables: NameList | FilePath | None,
+    variables: NameList | None,
     classes: NameList | None,
     names: FilePath | None,
     ask: bool,
@@ -202,7 +202,10 @@ def _read(
     target_name = None if target is None else samples.annotations.names[target]
     rows, labels = _labelled_rows(samples, target, classes)
     taken = set(grid.finder.fits(target_name) if target_name is not None else [])
-    id_column = samples.id_column(source.id, taken)
+    asked_for = {column for name in split_list(variables, samples.has) for column in grid.finder.fits(name)}
+    id_column = samples.id_column(source.id, taken | asked_for)
+    if id_column is not None and source.id is None and not grid.is_turned:
+        notes.append(f"Took {grid.names[id_column]!r} as the sample id, not as a variable.")
     taken |= {column for name in group_names for column in grid.finder.fits(name)}
     taken |= set() if id_column is None else {id_column}
 
@@ -256,13 +259,12 @@ def _labelled_rows(
 ) -> tuple[np.ndarray, np.ndarray | None]:
     grid = samples.annotations
     if target is None:
-        return np.arange(samples.data.n_rows) if samples.joined is None else np.flatnonzero(
-            samples.joined.rows >= 0
-        ), None
+        joined = samples.joined
+        return np.arange(grid.n_rows) if joined is None else np.flatnonzero(joined.rows >= 0), None
     labels, keep = choose_classes(samples.labels(target), classes, grid.source, samples.notes)
     if not keep.any():
         raise InputError(
-            f"{grid.source}: no sample has a class in {grid.names[target]!r}. Check --target, or pass --classes."
+            f"{grid.source}: no sample has a class in {grid.names[target]!r}. Check --target and --classes."
         )
     if np.sum(labels == grid.header[target]) > 1 and any(map(as_number, grid.header)):
         raise InputError(

@@ -12,7 +12,7 @@ from fewdim.io import measurements
 from fewdim.io.column_names import Finder, NameList, split_list
 from fewdim.io.grid import Grid
 from fewdim.io.second_files import shown_names
-from fewdim.io.table_files import FilePath, read_lines
+from fewdim.io.table_files import read_lines
 
 
 def choose_variables(
@@ -20,7 +20,7 @@ def choose_variables(
     rows: np.ndarray,
     labels: np.ndarray | None,
     taken: set[int],
-    variables: NameList | FilePath | None,
+    variables: NameList | None,
     drop: NameList | None,
     name_table: Grid | None,
     notes: list[str],
@@ -59,11 +59,11 @@ def choose_variables(
     return columns, reasons, {code: name for code, name in shown.items() if code in used}
 
 
-def _selected(finder: Finder, option: NameList | FilePath | None, flag: str) -> list[int]:
+def _selected(finder: Finder, option: NameList | None, flag: str) -> list[int]:
     if isinstance(option, os.PathLike):
         return finder.several(_names_in_file(os.fspath(option), finder), flag)
     items = []
-    for item in split_list(option, finder.__contains__):
+    for item in split_list(option, finder.is_one_item):
         items += _names_in_file(item, finder) if item not in finder and os.path.isfile(item) else [item]
     return finder.several(items, flag)
 
@@ -71,7 +71,7 @@ def _selected(finder: Finder, option: NameList | FilePath | None, flag: str) -> 
 def _names_in_file(path: str, finder: Finder) -> list[str]:
     lines = [line.strip().strip('"') for line in read_lines(path)]
     wanted = [line for line in lines if line in finder or not line.startswith("#")]
-    return split_list(wanted, finder.__contains__)
+    return split_list(wanted, finder.is_one_item)
 
 
 def _places(grid: Grid, required: list[str], aliases: Mapping[str, str]) -> np.ndarray:
@@ -102,6 +102,14 @@ def find_required(
 ) -> np.ndarray:
     places = _places(grid, required, aliases)
     lacking = [name for name, place in zip(required, places, strict=True) if place < 0]
+    needed = set(places.tolist())
+    twins = {
+        grid.header[c] for c in range(len(grid.names)) if grid.header[c] != grid.names[c] and c not in needed
+    }
+    if doubled := [name for name in twins if grid.finder.exact.get(name) in needed]:
+        notes.append(
+            f"{grid.source} has more than one {listing(sorted(doubled))}; they count in their order."
+        )
     if not lacking:
         return places
     if len(lacking) == len(required):
