@@ -1,15 +1,18 @@
 """Independent tasks on one data matrix, run through joblib: threads by default, or any active backend."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
+from functools import partial
 from numbers import Integral
 from typing import Any, TypeVar
 
 from joblib import Parallel, delayed
+from joblib.parallel import get_active_backend
 
 from ..core.arrays import Floats
 from ..core.threads import serial_blas
 from ..errors import InputError
+from . import cluster
 
 Result = TypeVar("Result")
 Progress = Callable[[int, int], None]
@@ -28,22 +31,32 @@ def run_tasks(
     """`work(X, task)` for each task, in order. With one BLAS thread each, the workers' number changes no digit."""
     if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
         raise InputError(f"n_jobs={n_jobs!r} is not possible. Give a number of workers, or -1 for all cores.")
-    alone = X.nbytes > _LARGE_BYTES
-    parallel = Parallel(
-        1 if alone else n_jobs, prefer="threads", return_as="generator_unordered", batch_size=1
-    )
     results: dict[int, Result] = {}
-    for index, result in parallel(
-        delayed(_run)(work, X, index, task, alone) for index, task in enumerate(tasks)
-    ):
+    for index, result in _as_finished(work, X, list(enumerate(tasks)), n_jobs):
         results[index] = result
         if progress:
             progress(len(results), len(tasks))
     return [results[index] for index in range(len(tasks))]
 
 
+def _as_finished(
+    work: Callable[[Floats, Any], Result], X: Floats, numbered: list[tuple[int, Any]], n_jobs: int | None
+) -> Iterator[tuple[int, Result]]:
+    backend = get_active_backend()[0]
+    if hasattr(backend, "client"):  # Dask's
+        with backend.retrieval_context():  # frees this thread's place, if it is itself a worker's
+            yield from cluster.as_finished(backend.client, partial(_run, work, False), X, numbered)
+        return
+    alone = X.nbytes > _LARGE_BYTES
+    parallel = Parallel(
+        1 if alone else n_jobs, prefer="threads", return_as="generator_unordered", batch_size=1
+    )
+    yield from parallel(delayed(_run)(work, alone, X, task) for task in numbered)
+
+
 def _run(
-    work: Callable[[Floats, Any], Result], X: Floats, index: int, task: Any, alone: bool
+    work: Callable[[Floats, Any], Result], alone: bool, X: Floats, numbered: tuple[int, Any]
 ) -> tuple[int, Result]:
+    index, task = numbered
     with nullcontext() if alone else serial_blas():
         return index, work(X, task)

@@ -3,7 +3,7 @@
 import os
 import re
 import secrets
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -18,10 +18,41 @@ PathLike = str | os.PathLike[str]
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
+_unfinished: set[Path] = set()
+
+
+def check_outputs(
+    paths: Iterable[PathLike], inputs: Collection[PathLike] = (), new_folder: PathLike | None = None
+) -> None:
+    """Check the files of one run, which must all differ. They may lie in a folder that is yet to be made."""
+    folder = None if new_folder is None else _checked_folder(new_folder)
+    taken = set() if folder is None else {folder, *folder.parents}
+    for path in paths:
+        target = _resolved(path)
+        if folder is None or folder.exists() or not target.is_relative_to(folder):
+            check_output(path, inputs)
+        if target in taken:
+            raise InputError(f"Two outputs would be written to {path}. Give each its own name.")
+        taken.add(target)
+
+
+def _checked_folder(path: PathLike) -> Path:
+    folder = _resolved(path)
+    existing = next(place for place in (folder, *folder.parents) if place.exists())
+    if not existing.is_dir():
+        raise InputError(f"Cannot write into {path}: {existing.name} is a file. Name a folder.")
+    if not os.access(existing, os.W_OK):
+        raise InputError(f"Cannot write into {path}: permission is denied. Choose another place.")
+    return folder
+
+
+def _resolved(path: PathLike) -> Path:
+    return Path(os.path.realpath(os.path.expanduser(path)))
+
 
 def check_output(path: PathLike, inputs: Iterable[PathLike] = ()) -> Path:
     """Refuse, before any long work, a path that cannot be written or that is one of the inputs."""
-    target = Path(path).resolve()
+    target = _resolved(path)
     if target.is_dir():
         raise InputError(f"Cannot write {path}: it is a folder. Name a file.")
     if not target.parent.is_dir():
@@ -30,7 +61,7 @@ def check_output(path: PathLike, inputs: Iterable[PathLike] = ()) -> Path:
         raise InputError(f"Cannot write {path}: it is not an ordinary file. Name another.")
     if not os.access(target.parent, os.W_OK) or (target.exists() and not os.access(target, os.W_OK)):
         raise InputError(f"Cannot write {path}: permission is denied. Choose another place.")
-    if target.exists() and any(Path(given).exists() and target.samefile(given) for given in inputs):
+    if target.exists() and any(given.exists() and target.samefile(given) for given in map(_resolved, inputs)):
         raise InputError(f"Will not write over {path}, which is an input. Choose another name.")
     return target
 
@@ -41,14 +72,22 @@ def replacing(path: PathLike) -> Iterator[Path]:
     try:
         target = check_output(path)
         temporary = target.with_name(f".fewdim-{secrets.token_hex(6)}.part")
+        _unfinished.add(temporary)
         try:
             temporary.touch(mode=target.stat().st_mode & 0o777 if target.exists() else 0o666)
             yield temporary
             temporary.replace(target)
         finally:
             temporary.unlink(missing_ok=True)
+            _unfinished.discard(temporary)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
+
+
+def discard_unfinished() -> None:
+    """Remove the temporary files of `replacing`, for a process that ends without unwinding."""
+    for temporary in list(_unfinished):
+        temporary.unlink(missing_ok=True)
 
 
 def csv_text(frame: "pd.DataFrame") -> str:

@@ -1,0 +1,114 @@
+"""A comparison as text: the methods, the conclusion, the variables, the classes."""
+
+from typing import Any
+
+from ..errors import counted
+from ..evaluation.result import Comparison, describe_tuning
+from . import terminal
+from .terminal import figure
+
+_MOST_VARIABLES = 20
+_MOST_CONFUSED_CLASSES = 8
+
+
+def print_result(result: Comparison, one_method: bool) -> None:
+    content = result.to_dict()
+    folds, repeats, seed = (content["validation"][key] for key in ("folds", "repeats", "seed"))
+    terminal.heading(f"Nested cross-validation: {folds} folds, {counted(repeats, 'repeat')}, seed {seed}")
+    _print_methods(content["methods"], None if one_method else result.recommended)
+    if not one_method:
+        terminal.say("* recommended. p: McNemar's test against the lowest balanced error.", "dim")
+    terminal.heading(result.conclusion())
+    if figure(result.balanced_error) != figure(result[result.recommended].balanced_error):
+        terminal.say("This figure allows for the choice among methods; the table's does not.", "dim")
+    if result.permutation:
+        _print_permutation(
+            content["permutation"], result.recommended if one_method else "the best method run"
+        )
+    if result[result.recommended].n_features:
+        _print_variables(result, content["data"]["n_features"])
+        _print_classes(result, content["recommended"])
+
+
+def _cells(row: dict[str, Any]) -> dict[str, str]:
+    """A method's figures under their headings."""
+    if row["status"] != "ok":
+        return {}
+    return {
+        "error": figure(row["error"]),
+        "balanced": figure(row["balanced_error"]),
+        "95% interval": "-".join(map(figure, row["interval"])),
+        "p": terminal.p_value(row["p_value"]),
+        "AUC": figure(row["auc"]),
+        "vars": f"{row['n_features']:,}",
+    } | ({} if row["test_error"] is None else {"test": figure(row["test_error"])})
+
+
+def _print_methods(rows: list[dict[str, Any]], recommended: str | None) -> None:
+    cells = [_cells(row) for row in rows]
+    headings = [heading for heading in max(cells, key=len) if recommended or heading != "p"]
+    names = [row["name"] + "*" * (row["name"] == recommended) for row in rows]
+    body = [[name, *(own.get(key, "") for key in headings)] for name, own in zip(names, cells, strict=True)]
+    header, *lines = terminal.aligned([["method", *headings], *body])
+    tuned = [describe_tuning(row.get("tuned", {})).replace("–", "-") for row in rows]
+    beside = any(tuned) and len(header) + 2 + max(map(len, ["tuned", *tuned])) <= terminal.width()
+    terminal.line(header + "  tuned" * beside, "dim")
+    for row, name, text, choice in zip(rows, names, lines, tuned, strict=True):
+        if row["status"] == "ok":
+            terminal.line(f"{text}  {choice * beside}".rstrip(), "bold" if name != row["name"] else "")
+        else:
+            terminal.say(f"{name.ljust(max(map(len, ['method', *names])))}  {row['status']}: {row['reason']}")
+    if any(tuned) and not beside:
+        terminal.line()
+        choices = [[row["name"], choice] for row, choice in zip(rows, tuned, strict=True) if choice]
+        terminal.table([["method", "tuned"], *choices], left=(0, 1))
+        terminal.line()
+
+
+def _print_permutation(test: dict[str, Any], subject: str) -> None:
+    count = counted(test["n_permutations"], "permutation")
+    terminal.say(f"Permutation test of {subject}: p = {test['p_value']:.3g}, from {count}.")
+
+
+def _print_variables(result: Comparison, n_features: int) -> None:
+    stability = result.stability
+    if len(stability) == n_features:
+        terminal.heading(f"{result.recommended} uses all the variables ({n_features:,}).")
+        return
+    terminal.heading(f"The {counted(len(stability), 'variable')} of {result.recommended}")
+    terminal.say("Stability is the share of the outer folds that also chose the variable.", "dim")
+    rows = [[f"{share:.0%}", str(name)] for name, share in stability.head(_MOST_VARIABLES).items()]
+    terminal.table([["stability", "variable"], *rows], left=(1,))
+    if len(stability) > _MOST_VARIABLES:
+        terminal.say(f"and {len(stability) - _MOST_VARIABLES:,} more, which --json and --export list.")
+
+
+def _print_classes(result: Comparison, recommended: dict[str, Any]) -> None:
+    found, names = result[result.recommended], [str(name) for name in result.classes]
+    rows = [["class", "samples", "recall"]] + [
+        [name, f"{counts.sum():,.0f}", figure(recall)]
+        for name, counts, recall in zip(names, found.confusion, found.recall, strict=True)
+    ]
+    terminal.heading("Held-out samples by true class")
+    if len(names) <= _MOST_CONFUSED_CLASSES:
+        averaged = len(result.repeats) > 1
+        terminal.say(
+            f"On the right, what they were predicted as{' (mean of the repeats)' * averaged}.", "dim"
+        )
+        rows = _with_confusion(rows, [[f"{n:,.{int(averaged)}f}" for n in row] for row in found.confusion])
+    terminal.table(rows)
+    if "positive" in recommended:
+        terminal.say(
+            f"With {recommended['positive']!r} as positive: sensitivity {figure(recommended['sensitivity'])}, "
+            f"specificity {figure(recommended['specificity'])}."
+        )
+
+
+def _with_confusion(rows: list[list[str]], counts: list[list[str]]) -> list[list[str]]:
+    """The columns are headed by the classes' names, or by numbers where the names are too wide."""
+    header, body = rows[0], [row + own for row, own in zip(rows[1:], counts, strict=True)]
+    named = [header + [row[0] for row in body], *body]
+    if len(terminal.aligned(named)[0]) <= terminal.width():
+        return named
+    numbers = [f"({place + 1})" for place in range(len(body))]
+    return [header + numbers] + [[f"{n} {row[0]}", *row[1:]] for n, row in zip(numbers, body, strict=True)]

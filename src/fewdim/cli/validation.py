@@ -1,0 +1,125 @@
+"""`fewdim compare` and `fewdim fit`: check the paths, read, validate, write, print."""
+
+import shlex
+import sys
+from collections.abc import Callable
+from contextlib import nullcontext
+from dataclasses import asdict, dataclass
+from functools import partial
+from typing import Any
+
+from ..errors import InputError
+from ..evaluation.cluster import on_cluster
+from ..evaluation.comparison import compare, evaluate
+from ..evaluation.result import Comparison
+from ..io.output import check_outputs
+from ..io.table import Table, read_table
+from . import results, terminal, tuning
+from .options import Reading, Selecting, Validating, Writing
+from .reading import aliases_of, description, files_named, read_test
+
+
+@dataclass
+class Run:
+    data: str
+    reading: Reading
+    selecting: Selecting
+    validating: Validating
+    writing: Writing
+
+    def compare(self, methods: list[str] | None) -> None:
+        self._run(partial(compare, methods=",".join(methods) if methods else None), one_method=False)
+
+    def fit(self, method: str, settings: dict[str, Any]) -> None:
+        self._run(partial(evaluate, method=method, settings=settings), one_method=True)
+
+    def _run(self, validate: Callable[..., Comparison], *, one_method: bool) -> None:
+        self._check_outputs()
+        options, scheduler = self._options(), self.validating.scheduler
+        table, test = self._read()
+        with (
+            nullcontext() if scheduler is None else on_cluster(scheduler),
+            terminal.compilation_notice(),
+            terminal.progress_bar() as progress,
+        ):
+            X = table.X.set_axis(table.ids)
+            result = validate(X, table.y, groups=table.groups, test=test, progress=progress, **options)
+        for note in [*result.notes, f"Preprocessing: {result.preprocessing}."]:
+            terminal.note(note)
+        notes = table.notes + ([] if test is None else [f"Test table: {note}" for note in test.notes])
+        # Files first, in case the pipe closes; but a full disk must not cost the result either.
+        try:
+            self._write(result, table, notes)
+        finally:
+            self._print(result, table, notes, one_method)
+
+    def _check_outputs(self) -> None:
+        writing, selecting, validating = self.writing, self.selecting, self.validating
+        paths: list[Any] = [path for path in (writing.save, writing.report) if path is not None]
+        if writing.export is not None:
+            from ..report.export import exported_paths
+
+            paths += exported_paths(writing.export)
+        tables = self.data, self.reading.labels, validating.test, validating.test_labels
+        inputs = files_named(*tables, selecting.names, selecting.variables, selecting.drop)
+        check_outputs(paths, inputs, new_folder=writing.export)
+
+    def _options(self) -> dict[str, Any]:
+        given = self.validating
+        if given.repeats != "auto" and not (given.repeats.isdecimal() and int(given.repeats)):
+            raise InputError(f"--repeats is 'auto' or a whole number of at least 1, not {given.repeats!r}.")
+        if given.jobs == 0:
+            raise InputError("--jobs 0 is not possible. Give a number of threads, or -1 for all cores.")
+        if given.test is None and (given.test_sheet or given.test_labels or given.absent):
+            raise InputError(
+                "--test-sheet, --test-labels and --absent describe the table of --test. Name one."
+            )
+        return {
+            "scale": given.scale,
+            "transform": given.transform,
+            "cv": given.folds,
+            "repeats": "auto" if given.repeats == "auto" else int(given.repeats),
+            "random_state": given.seed,
+            "n_jobs": given.jobs,
+            "n_permutations": given.permutations,
+            "positive": given.positive,
+        }
+
+    def _read(self) -> tuple[Table, Table | None]:
+        table, test = read_table(self.data, **asdict(self.reading), **asdict(self.selecting)), None
+        sentences = description(self.data, table)
+        if (path := self.validating.test) is not None:
+            test = read_test(path, self.data, table, self.reading, self.selecting, self.validating)
+            sentences += description(path, test)
+        for sentence in sentences:
+            terminal.note(sentence)
+        return table, test
+
+    def _write(self, result: Comparison, table: Table, notes: list[str]) -> None:
+        writing = self.writing
+        if writing.export is not None:  # first, because the other files may be meant for its folder
+            from ..report.export import export
+
+            export(result, writing.export)
+            terminal.note(f"Wrote tables and figures to {writing.export}.")
+        if writing.save is not None:
+            from ..io.model_file import save
+
+            save(result.model, writing.save, target=table.target, aliases=aliases_of(table))
+            terminal.note(f"Wrote the {result.recommended} model to {writing.save}.")
+        if writing.report is not None:
+            from ..report.page import write_report
+
+            write_report(result, writing.report, notes=notes, command=shlex.join(["fewdim", *sys.argv[1:]]))
+            terminal.note(f"Wrote the report to {writing.report}.")
+
+    def _print(self, result: Comparison, table: Table, notes: list[str], one_method: bool) -> None:
+        paths = tuning.paths_of(result.model.estimator_) if one_method else []
+        if not self.writing.json:
+            results.print_result(result, one_method)
+            if one_method:
+                tuning.print_paths(paths)
+            return
+        content = result.to_dict()
+        content["data"] |= {"notes": notes + content["data"]["notes"], "target": table.target}
+        terminal.print_json(content | ({"tuning": [path.to_dict() for path in paths]} if one_method else {}))
