@@ -15,6 +15,15 @@ def first_best(scores: Floats) -> int:
     return int(np.argmax(scores >= scores.max() - TIE))
 
 
+def highest(importance: Floats, count: int) -> Bools:
+    """Mark the `count` highest of each row. Of values equal to rounding, the lower column goes first."""
+    rounded = (importance / importance.max(initial=1e-300)).astype(np.float32)
+    bar = np.partition(rounded, -count, axis=1)[:, -count, None]
+    above, level = rounded > bar, rounded == bar
+    room = count - np.count_nonzero(above, axis=1, keepdims=True)
+    return above | (level & (np.cumsum(level[:, ::-1], axis=1)[:, ::-1] <= room))
+
+
 def indicators(codes: Ints, n_codes: int) -> Floats:
     """One 0/1 column per code."""
     return (codes[:, None] == np.arange(n_codes)).astype(np.float64)

@@ -22,6 +22,7 @@ class Discriminant:
 
     mix: Floats  # (..., K, K)
     offset: Floats  # (..., K)
+    distances: Floats  # (..., K, K) squared Mahalanobis distances between the class means
     separation: Floats  # (...) one plus the ratio of between- to within-class scatter, summed over directions
 
 
@@ -51,11 +52,14 @@ def discriminant(products: Floats, counts: Floats, priors: Floats | None) -> Dis
         fit, axes = np.linalg.eigh(explained)
         gain = (axes * (fit / np.maximum(1 - fit, WITHIN_FLOOR))[..., None, :]) @ axes.swapaxes(-1, -2)
     freedom = np.maximum(counts.sum(axis=-1) - (counts > 0).sum(axis=-1), 1)[..., None]
-    own_gain = np.einsum("...kk->...k", gain)
+    per_size = per_size * freedom[..., None]
+    inner = gain * per_size  # of the class means, in the within-class metric
+    lengths = np.einsum("...kk->...k", inner)
     return Discriminant(
-        mix=(gain + np.eye(n_classes)) * (freedom[..., None] * per_size),
-        offset=log_scores(class_priors(counts, priors)) - own_gain * (freedom / 2 * inverse_root**2),
-        separation=1 + np.einsum("...k->...", own_gain),
+        mix=inner + np.eye(n_classes) * per_size,
+        offset=log_scores(class_priors(counts, priors)) - lengths / 2,
+        distances=lengths[..., :, None] + lengths[..., None, :] - 2 * inner,
+        separation=1 + np.einsum("...kk->...", gain),
     )
 
 

@@ -45,9 +45,17 @@ class Components:
         return self.problem.correlate(self.residuals)
 
     @cached_property
+    def loadings(self) -> Floats:
+        """The scaled variables' products with the scores, (F, A, p)."""
+        return self.problem.correlate(self.scores * self.problem.mask[:, None])
+
+    @cached_property
     def rotations(self) -> Floats:
-        """What turns centred rows into the scores, (F, A, p)."""
-        return np.linalg.inv(self.triangle) @ self.weights * self.problem.weights[:, None]
+        """What turns scaled rows into the scores, (F, A, p)."""
+        # Not `triangle`: beside a huge column, only the products of these very weights cancel their rounding.
+        lengths = np.einsum("faa->fa", self.triangle)[..., None]
+        overlaps = np.tril(self.weights @ self.loadings.swapaxes(1, 2), -1) / lengths
+        return np.linalg.inv(overlaps + np.eye(overlaps.shape[1])) / lengths.swapaxes(1, 2) @ self.weights
 
     def vip(self, n_features: int) -> Floats:
         """Variable importance in projection, (F, p), for fits that use `n_features` columns."""
@@ -56,11 +64,23 @@ class Components:
         shares = np.divide(explained, lengths, out=np.zeros_like(lengths), where=lengths > 0)
         return np.sqrt(n_features * np.einsum("fa,faj,faj->fj", shares, self.weights, self.weights))
 
+    def coefficient_sizes(self) -> Floats:
+        """The size of each scaled variable's regression coefficients on the class indicators, (F, p)."""
+        loadings = self.class_sums / np.sqrt(np.maximum(self.problem.counts, 1))[:, None]
+        loadings = loadings[..., -self.problem.targets.shape[1] :]
+        combinations = np.linalg.solve(self.triangle.swapaxes(1, 2), loadings).swapaxes(1, 2)
+        coefficients = self.problem.correlate(combinations @ self.residuals)
+        return np.sqrt(np.einsum("fkj,fkj->fj", coefficients, coefficients))
+
     def rule(self) -> LinearRule:
         """The classifier of a single fit on all rows."""
         problem = self.problem
         return rule_from_scores(
-            problem.mean, self.rotations[0], self.class_sums[0], problem.counts[0], self.priors
+            problem.mean,
+            self.rotations[0] * problem.weights,
+            self.class_sums[0],
+            problem.counts[0],
+            self.priors,
         )
 
     def held_out(self, fit_of: Ints, y: Ints, rows: Ints | None = None) -> "HeldOut":
@@ -70,7 +90,7 @@ class Components:
         else:
             scores = np.empty((len(y), self.scores.shape[1]))
             for fold, block in enumerate(self.problem.held_out):
-                scores[fit_of == fold] = block @ self.rotations[fold].T
+                scores[fit_of == fold] = block @ (self.rotations[fold] * self.problem.weights[fold]).T
         return HeldOut(self, scores, fit_of, y)
 
 
@@ -88,13 +108,21 @@ class HeldOut:
         margins = np.empty((len(self.y), n_components))
         class_scores = np.empty((len(self.y), class_sums.shape[2]))
         _classify(
-            self.scores, self.fit_of, self.y, class_sums, model.mix, model.offset, margins, class_scores
+            self.scores,
+            self.fit_of,
+            self.y,
+            class_sums,
+            model.mix,
+            model.offset,
+            model.distances,
+            margins,
+            class_scores,
         )
         return margins, class_scores
 
     @cached_property
     def margins(self) -> Floats:
-        """The log-odds of each row's class against its closest rival, (n, A); positive where it is right."""
+        """Each row's lead over its closest rival class, (n, A): 0 on the boundary, 1 at its class's mean."""
         return self._classify(self.scores.shape[1])[0]
 
     @property
@@ -249,6 +277,7 @@ def _classify(
     class_sums: Floats,
     mix: Floats,
     offset: Floats,
+    distances: Floats,
     margins: Floats,
     class_scores: Floats,
 ) -> None:
@@ -268,8 +297,9 @@ def _classify(
                     class_scores[i, k] += mix[f, a, m, k] * fitted[m]
             margin = np.inf
             for k in range(n_classes):
-                if k != own:  # the first class wins a tie
-                    margin = min(
-                        margin, class_scores[i, own] - class_scores[i, k] + (1e-300 if k > own else 0.0)
+                if k != own:
+                    lead = (class_scores[i, own] - class_scores[i, k]) / max(
+                        distances[f, a, own, k] / 2, 1e-9
                     )
+                    margin = min(margin, lead + (1e-300 if k > own else 0.0))  # the first class wins a tie
             margins[i, a] = margin

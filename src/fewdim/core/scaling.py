@@ -61,3 +61,20 @@ def fold_spreads(X: Floats, train: Bools, shift: Floats, sums: Floats, squares: 
     for fold in np.flatnonzero(doubtful.any(axis=1)):
         spread[fold, doubtful[fold]] = column_moments(X[np.ix_(train[fold], doubtful[fold])])[1]
     return spread
+
+
+def column_quantiles(X: Floats, level: float, *, positive: bool = False) -> Floats:
+    """A quantile of each column's values, or of its positive ones; NaN where there are none.
+
+    Sorting puts NaN last, and is far quicker than `nanquantile`.
+    """
+    quantiles = np.empty(X.shape[1])
+    for part in blocks(X.shape[1], 2 * _BLOCK_CELLS // len(X)):
+        columns = np.array(X[:, part].T, order="C")
+        if positive:
+            columns[columns <= 0] = np.nan
+        columns.sort(axis=1)
+        places = level * (len(X) - 1 - np.count_nonzero(np.isnan(columns), axis=1))
+        low, high = (columns[np.arange(len(columns)), end(places).astype(int)] for end in (np.floor, np.ceil))
+        quantiles[part] = low + (high - low) * (places % 1)
+    return quantiles

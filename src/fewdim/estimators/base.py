@@ -16,7 +16,7 @@ from ..core.folds import renumbered
 from ..core.mcnemar import SCORINGS, Judge, row_weights
 from ..core.probability import class_weights, nudge, probabilities
 from ..errors import InputError, listing
-from .inputs import as_matrix, column_names, encode_groups, encode_labels, one_of, resolve_priors
+from .inputs import as_matrix, column_names, encode_keys, encode_labels, one_of, resolve_priors
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class Estimator(BaseEstimator):
         matrix = self._learn_columns(X)
         self.classes_, codes = encode_labels(y, len(matrix))
         priors = resolve_priors(getattr(self, "priors", None), len(self.classes_))
-        return Training(matrix, codes, self.classes_, encode_groups(groups, len(matrix)), priors)
+        return Training(matrix, codes, self.classes_, encode_keys(groups, len(matrix)), priors)
 
     def _new_rows(self, X: Any) -> Floats:
         check_is_fitted(self)

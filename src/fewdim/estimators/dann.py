@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from ..core.arrays import Floats, Ints, first_best
+from ..core.arrays import Floats, Ints, first_best, highest
+from ..core.class_moments import class_moments
 from ..core.dann import Adaptation
 from ..core.neighbours import NeighbourIndex, Queries
 from ..core.threads import in_threads
@@ -19,6 +20,7 @@ from .voting import NeighbourClassifier, candidates, checked_neighbors, k_path
 
 class _Adaptive(NeighbourClassifier):
     epsilon: float
+    max_features: int | None
     scale: str
     neighborhood_size_: int
     shrinkage_: float
@@ -26,6 +28,13 @@ class _Adaptive(NeighbourClassifier):
     def _prepare(self, data: Training) -> None:
         real_number("epsilon", self.epsilon, above=True)
         self._learn_scaling(data, self.scale)
+        self.support_ = np.ones(self.n_features_in_, dtype=bool)
+        if self.max_features is not None and whole_number("max_features", self.max_features) < len(
+            self.support_
+        ):
+            statistics = class_moments(data.X, data.y, data.n_classes).f_statistics()
+            self.support_ = highest(statistics, self.max_features)[0]
+            self.scale_weights_ *= self.support_
         self._keep_rows(data)
         variances = np.einsum("ij,ij->j", self.rows_, self.rows_) / len(data.y)
         self.variances_ = np.where(variances > 0, variances, 1.0)
@@ -67,6 +76,8 @@ class DANN(_Adaptive):
         Larger values keep the neighbourhood rounder.
     shrinkage : float
         How far the local within-class covariance moves to its diagonal. The textbook form is 0.
+    max_features : int or None
+        Keep only so many variables, those with the highest F statistics, as `support_` marks.
     scale, priors, ties : as in `KNN`
 
     Examples
@@ -83,6 +94,7 @@ class DANN(_Adaptive):
         n_neighbors: int = 5,
         neighborhood_size: int = 50,
         epsilon: float = 1.0,
+        max_features: int | None = None,
         shrinkage: float = 0.5,
         scale: str = "unit",
         priors: Any = None,
@@ -91,6 +103,7 @@ class DANN(_Adaptive):
         self.n_neighbors = n_neighbors
         self.neighborhood_size = neighborhood_size
         self.epsilon = epsilon
+        self.max_features = max_features
         self.shrinkage = shrinkage
         self.scale = scale
         self.priors = priors
@@ -116,6 +129,8 @@ class DANNCV(TakesGroups, _Adaptive):
     max_neighbors : int
     neighborhood_size : int or list of int
     shrinkage : float or list of float
+    max_features : as in `DANN`
+        The variables are ranked once, on all rows, which flatters `loo_error_`.
     epsilon, scale, priors, ties : as in `DANN`
     scoring : "accuracy" or "balanced_accuracy"
 
@@ -133,6 +148,7 @@ class DANNCV(TakesGroups, _Adaptive):
         neighborhood_size: Any = (50, 100),
         shrinkage: Any = (0.5, 0.9),
         epsilon: float = 1.0,
+        max_features: int | None = None,
         scale: str = "unit",
         priors: Any = None,
         ties: str = "nearest",
@@ -142,6 +158,7 @@ class DANNCV(TakesGroups, _Adaptive):
         self.neighborhood_size = neighborhood_size
         self.shrinkage = shrinkage
         self.epsilon = epsilon
+        self.max_features = max_features
         self.scale = scale
         self.priors = priors
         self.ties = ties

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from ..core.elimination import Tuning, eliminate_by_mcnemar
+from ..core.elimination import Tuning, eliminate_by_mcnemar, eliminate_in_folds
 from ..core.pls import fit_components
 from ..core.pls_problem import pls_problem
 from ..core.scaling import SCALE_POWERS
@@ -21,12 +21,36 @@ class VIPEliminator(TakesGroups, Selector, PLSClassifier):
     Parameters
     ----------
     rule : "cv" or "mcnemar"
+        "cv" repeats the elimination in every fold, ranking by regression coefficient, and judges each size
+        on rows that did not rank the variables. "mcnemar" is the published rule, which ranks by VIP on
+        all rows and tends to prune too far.
+    fraction : float
+        The share dropped in each step: of all variables left for "cv" (at least half while over 400 are),
+        and of those below `vip_limit` for "mcnemar".
+    vip_limit, keep_alpha, alpha : float
+        Only for "mcnemar". A smaller `keep_alpha` gives fewer variables, and a smaller `alpha` fewer
+        components.
+    max_components, cv, scale, priors, scoring : as in `PLSDACV`
+
+    Attributes
+    ----------
+    support_ : bool array of shape (variables,)
+    path_ : DataFrame with the columns n_features, n_components, tuning_score and p_value
+        The scores were optimised, so they are not estimates of accuracy on new samples.
+    n_components_, vip_, coef_, x_weights_, … : as in `PLSDA`, with zeros for the dropped variables
+
+    Examples
+    --------
+    >>> from fewdim import VIPEliminator, datasets
+    >>> data = datasets.wide(100, 500, n_informative=3, shift=2)
+    >>> set(VIPEliminator().fit(data.X, data.y).get_feature_names_out()) == set(data.informative)
+    True
     """
 
     def __init__(
         self,
         *,
-        rule: str = "mcnemar",
+        rule: str = "cv",
         fraction: float = 0.25,
         vip_limit: float = 1.0,
         keep_alpha: float = 1.0,
@@ -55,6 +79,7 @@ class VIPEliminator(TakesGroups, Selector, PLSClassifier):
         scale = one_of("scale", self.scale, SCALE_POWERS)
         fraction = real_number("fraction", self.fraction, 0, 1, above=True)
         vip_limit = real_number("vip_limit", self.vip_limit)
+        alpha = real_number("alpha", self.alpha, 0, 1)
         keep_alpha = real_number("keep_alpha", self.keep_alpha, 0, 1)
         tuning = Tuning(
             data.y,
@@ -62,10 +87,12 @@ class VIPEliminator(TakesGroups, Selector, PLSClassifier):
             data.judge(self.scoring),
             data.priors,
             whole_number("max_components", self.max_components),
-            real_number("alpha", self.alpha, 0, 1),
         )
         problem = pls_problem(data.X, data.y, data.n_classes, scale, tuning.folds)
-        path = eliminate_by_mcnemar(problem, tuning, fraction, vip_limit, keep_alpha)
+        if self.rule == "cv":
+            path = eliminate_in_folds(problem, tuning, fraction)
+        else:
+            path = eliminate_by_mcnemar(problem, tuning, fraction, alpha, vip_limit, keep_alpha)
         self.path_ = pd.DataFrame(
             [(len(step.columns), step.n_components, step.score, step.p_value) for step in path.steps],
             columns=["n_features", "n_components", "tuning_score", "p_value"],

@@ -95,12 +95,12 @@ def encode_labels(y: ArrayLike | None, n_rows: int) -> tuple[NDArray, Ints]:
     return classes, places[codes]
 
 
-def encode_groups(groups: Any, n_rows: int) -> Ints | None:
+def encode_keys(groups: Any, n_rows: int, name: str = "groups") -> Ints | None:
     """Group numbers in order of appearance. The columns of a table combine into one key."""
     if groups is None:
         return None
     keys = np.asarray(groups)
-    columns = [_factorize(key, n_rows, "groups")[0] for key in (keys.T if keys.ndim == 2 else [keys])]
+    columns = [_factorize(key, n_rows, name)[0] for key in (keys.T if keys.ndim == 2 else [keys])]
     codes = columns[0]
     for column in columns[1:]:
         codes = pd.factorize(codes * n_rows + column)[0]

@@ -85,7 +85,7 @@ class Model(TakesGroups, MetaEstimatorMixin, Classifier):
 
     def _prepare(self, data: Training) -> tuple[Preprocessor, Training]:
         preprocessor = Preprocessor() if self.preprocessor is None else clone(self.preprocessor)
-        return preprocessor, replace(data, X=preprocessor._fit(data.X))
+        return preprocessor, replace(data, X=preprocessor._fit(data.X, data.y))
 
     def assemble(self, preprocessor: Preprocessor, estimator: Any, data: Training) -> Self:
         """Take on parts that were fitted to all of `data`, which is as the preprocessor left it."""

@@ -39,8 +39,8 @@ class PLSClassifier(LinearClassifier):
         self.mean_ = on_all_columns(fit.problem.mean)
         self.scale_weights_ = on_all_columns(scaling)
         self.x_weights_ = on_all_columns(weights * inverse_lengths[:, None])
-        self.x_loadings_ = on_all_columns(fit.problem.correlate(fit.scores)[0] * inverse_scores[:, None])
-        self.x_rotations_ = on_all_columns(np.linalg.inv(fit.triangle[0]) * score_lengths[:, None] @ weights)
+        self.x_loadings_ = on_all_columns(fit.loadings[0] * inverse_scores[:, None])
+        self.x_rotations_ = on_all_columns(fit.rotations[0] * score_lengths[:, None])
         self.y_loadings_ = fit.class_sums[0].T * inverse_scores
         self.vip_ = on_all_columns(fit.vip(len(scaling))[0])
         rule = fit.rule()

@@ -7,27 +7,29 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import TransformerMixin
 from sklearn.utils import Tags
 
-from ..core.arrays import Floats
-from ..core.scaling import SCALE_POWERS, fit_scaling
-from ..core.threads import blocks
-from ..core.transforms import TRANSFORMS, apply_transform, choose, default_scale, fit_offsets
+from ..core.arrays import Floats, Ints
+from ..core.data_kinds import RECIPES, kind_of
+from ..core.scaling import SCALE_POWERS, column_quantiles, fit_scaling
+from ..core.transforms import LOGARITHMIC, TRANSFORMS, apply_transform, fit_offsets
 from ..errors import InputError
 from .base import Estimator
-from .inputs import one_of
+from .inputs import encode_keys, one_of
 
 
 class Preprocessor(TransformerMixin, Estimator):
-    """Fills missing values with the column's median, then transforms and scales. It uses no labels.
+    """Fills missing values with the column's median, then transforms and scales.
+
+    Labels are optional. They only show whether counts must be rarefied, because their depth differs by class.
 
     Parameters
     ----------
     scale : "auto", "none", "unit" or "pareto"
-    transformation : "auto", "none", "log", "log-share", "clr" or "snv"
+    transformation : "auto", "none", "log", "log-share", "rarefy", "clr" or "snv"
 
     Attributes
     ----------
     kind_ : str
-        What the data look like: "spectra", "counts", "shares", "intensities" or "measurements".
+        What the data look like, such as "spectra", "counts", "intensities" or "measurements".
     scale_, transformation_ : str
         What was applied.
     observed_ : bool array of shape (variables,)
@@ -49,7 +51,7 @@ class Preprocessor(TransformerMixin, Estimator):
         """Refuse settings that are unknown, or that these values rule out."""
         one_of("scale", self.scale, ("auto", *SCALE_POWERS))
         one_of("transform", self.transformation, ("auto", *TRANSFORMS))
-        if self.transformation in ("log", "log-share", "clr") and (X < 0).any():
+        if self.transformation in LOGARITHMIC and (X < 0).any():
             row, column = np.argwhere(X < 0)[0]
             raise InputError(
                 f"The transform {self.transformation!r} takes logarithms, but row {row}, column {column} "
@@ -58,36 +60,41 @@ class Preprocessor(TransformerMixin, Estimator):
 
     def fit(self, X: Any, y: ArrayLike | None = None) -> Self:
         """Learn from X of shape (rows, variables), in which NaN marks a missing value."""
-        self._fit(self._learn_columns(X))
+        matrix = self._learn_columns(X)
+        self._fit(matrix, None if y is None else encode_keys(y, len(matrix), "y"))
         return self
 
-    def _fit(self, X: Floats) -> Floats:
+    def _fit(self, X: Floats, y: Ints | None = None) -> Floats:
         """Fit, and return the transformed rows."""
         self.check(X)
         self.n_features_in_ = X.shape[1]
-        self.medians_ = _medians(X)
+        self.medians_ = column_quantiles(X, 0.5)
         self.observed_ = ~np.isnan(self.medians_)
         self.medians_[~self.observed_] = 0
         if not self.observed_.any():
             raise InputError("X has no values: every cell is missing.")
-        present = X if self.observed_.all() else X[:, self.observed_]
-        self.kind_, suited = choose(present)
-        self.transformation_ = suited if self.transformation == "auto" else self.transformation
-        self.scale_ = default_scale(self.kind_) if self.scale == "auto" else self.scale
-        self.offsets_ = fit_offsets(present, self.transformation_)
-        transformed = self._transformed(X)
+        filled = self._filled(X)
+        self.kind_ = kind_of(filled, y)
+        transformation, scale = RECIPES[self.kind_]
+        self.transformation_ = transformation if self.transformation == "auto" else self.transformation
+        self.scale_ = scale if self.scale == "auto" else self.scale
+        self.offsets_ = fit_offsets(filled, self.transformation_)
+        transformed = self._transformed(filled)
         self.mean_, self.scale_weights_ = fit_scaling(transformed, self.scale_)
         return self._scaled(transformed, X)
 
-    def _transformed(self, X: Floats) -> Floats:
+    def _filled(self, X: Floats) -> Floats:
+        """The observed columns, without gaps."""
         if np.isnan(X.sum()):
             X = np.where(np.isnan(X), self.medians_, X)
+        return X if self.observed_.all() else X.compress(self.observed_, axis=1)
+
+    def _transformed(self, filled: Floats) -> Floats:
+        values = apply_transform(filled, self.transformation_, self.offsets_)
         if self.observed_.all():
-            return apply_transform(X, self.transformation_, self.offsets_)
-        transformed = np.zeros(X.shape)
-        transformed[:, self.observed_] = apply_transform(
-            X[:, self.observed_], self.transformation_, self.offsets_
-        )
+            return values
+        transformed = np.zeros((len(values), len(self.observed_)))
+        transformed[:, self.observed_] = values
         return transformed
 
     def _scaled(self, transformed: Floats, original: Floats) -> Floats:
@@ -98,7 +105,7 @@ class Preprocessor(TransformerMixin, Estimator):
         return scaled
 
     def _apply(self, X: Floats) -> Floats:
-        return self._scaled(self._transformed(X), X)
+        return self._scaled(self._transformed(self._filled(X)), X)
 
     def transform(self, X: Any) -> Floats:
         """The prepared rows, with as many columns as X."""
@@ -119,18 +126,8 @@ _TRANSFORM_WORDS = {
     "none": "no transform",
     "log": "logarithm",
     "log-share": "logarithm of each sample's shares",
+    "rarefy": "thinning to one depth, logarithm of each sample's shares",
     "clr": "centred log-ratio",
     "snv": "standard normal variate",
 }
 _SCALE_WORDS = {"none": "centring only", "unit": "unit scaling", "pareto": "Pareto scaling"}
-
-
-def _medians(X: Floats) -> Floats:
-    """NaN for a column without values. Sorting puts NaN last, and is far quicker than `nanmedian`."""
-    medians = np.empty(X.shape[1])
-    for part in blocks(X.shape[1], (1 << 18) // len(X)):
-        columns = np.array(X[:, part].T, order="C")
-        columns.sort(axis=1)
-        counts, places = len(X) - np.isnan(columns).sum(axis=1), np.arange(len(columns))
-        medians[part] = (columns[places, (counts - 1) // 2] + columns[places, counts // 2]) / 2
-    return medians

@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from ..core.arrays import Bools, Floats
-from ..core.folds import Folds, deal_folds
+from ..core.folds import Folds
 from ..core.lda import LinearRule, fit_lda
 from ..core.stepwise import DIRECTIONS, Search, Step, fold_mean_credit
 from ..errors import InputError
@@ -111,7 +111,7 @@ class StepwiseLDA(TakesGroups, Selector, LinearClassifier):
     def _nested_scores(self, search: Search, data: Training, folds: Folds) -> Floats:
         """Scores of rows that took no part in the selection, per unit of each model's separation."""
         scores = np.zeros((len(data.y), data.n_classes))
-        for train, test in deal_folds(data.y, _CALIBRATION_FOLDS, data.groups).splits():
+        for train, test in Folds.from_assignment(folds.fold_of % _CALIBRATION_FOLDS).splits():
             inner = folds.restricted_to(train)
             if inner.train.any(axis=1).all():
                 support, _, rule = self._select(search, data.subset(train), inner)

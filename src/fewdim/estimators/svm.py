@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from ..core.arrays import Floats
 from ..core.probability import nudge
 from ..core.scaling import SCALE_POWERS, apply_scaling, fit_scaling
+from ..errors import InputError
 from .base import Classifier
 from .inputs import one_of, real_number
 
@@ -48,8 +49,13 @@ class LinearSVM(Classifier):
             C=real_number("C", self.C, above=True),
             kernel="precomputed" if len(scaled) <= min(2000, 20 * len(mean)) else "linear",
             class_weight=dict(enumerate(data.class_weights())),
+            max_iter=1_000_000 + 500 * len(scaled),
         )
         solver.fit(scaled @ scaled.T if solver.kernel == "precomputed" else scaled, data.y)
+        if solver.fit_status_:
+            raise InputError(
+                f"The SVM did not converge with scale={self.scale!r} and C={self.C}. Use scale='unit' or a smaller C."
+            )
         # scikit-learn's rules favour the first class of a pair, unless there is only one pair.
         sign = 1 if data.n_classes == 2 else -1
         duals = np.zeros((data.n_classes, data.n_classes, len(solver.support_)))

@@ -51,7 +51,9 @@ def _baseline(shape: Shape) -> Baseline:
 
 
 def _by_pairs(estimator: Any, shape: Shape) -> Any:
-    return Pairwise(estimator) if 2 < len(shape.class_sizes) <= _MOST_PAIRWISE_CLASSES else estimator
+    """Pairs fit their own boundaries better, but with few rows per variable one shared model is steadier."""
+    few_classes = 2 < len(shape.class_sizes) <= _MOST_PAIRWISE_CLASSES
+    return Pairwise(estimator) if few_classes and not _too_wide(shape) else estimator
 
 
 def _too_wide(shape: Shape) -> str | None:
@@ -68,7 +70,7 @@ METHODS: dict[str, Method] = {
     BASELINE: Method("always guessing the largest class", _baseline),
     "stepwise-lda": Method(
         "linear discriminant analysis with stepwise selection of variables",
-        lambda shape: StepwiseLDA(min_improvement=0.01, calibrate=False, **_BALANCED),
+        lambda shape: StepwiseLDA(min_improvement=0.003, calibrate=False, **_BALANCED),
     ),
     "lda": Method("linear discriminant analysis", lambda shape: LDA(priors="equal"), _too_wide),
     "plsda-eliminated": Method(
@@ -91,7 +93,7 @@ METHODS: dict[str, Method] = {
     "knn": Method("nearest neighbours", lambda shape: KNNCV(scale="none", **_BALANCED)),
     "dann": Method(
         "discriminant adaptive nearest neighbours",
-        lambda shape: DANNCV(scale="none", **_BALANCED),
+        lambda shape: DANNCV(max_features=60, scale="none", **_BALANCED),
     ),
 }
 

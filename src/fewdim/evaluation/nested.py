@@ -45,7 +45,7 @@ def run_task(X: Floats, task: Task) -> dict[str, FoldFit | Model | Failure]:
         data = data.subset(task.split[0])
     preprocessor = clone(task.preprocessor)
     try:
-        prepared = preprocessor._fit(data.X)
+        prepared = preprocessor._fit(data.X, data.y)
     except InputError as error:
         return dict.fromkeys(task.estimators, Failure(str(error)))
     data = replace(data, X=prepared)  # frees the raw copy

@@ -12,7 +12,7 @@ from ..estimators.base import Training, default_names
 from ..estimators.inputs import (
     as_matrix,
     column_names,
-    encode_groups,
+    encode_keys,
     encode_labels,
     resolve_folds,
     whole_number,
@@ -39,7 +39,7 @@ class Study:
         require_unique(names)
         matrix = as_matrix(X, allow_missing=True)
         classes, codes = encode_labels(y, len(matrix))
-        data = Training(matrix, codes, classes, encode_groups(groups, len(matrix)), None)
+        data = Training(matrix, codes, classes, encode_keys(groups, len(matrix)), None)
         _require_enough(data)
         ids = X.index.to_numpy() if hasattr(X, "iloc") else np.arange(len(matrix))
         return cls(data, names, ids)
