@@ -176,7 +176,7 @@ def _fill_factors(
 
 @summing_kernel
 def _cholesky(columns: Floats, diagonal: Floats, kept: float, lower: Floats) -> bool:
-    """Factor W, whose off-diagonal entries are `kept` times the columns' products. False if it is singular."""
+    """Factor W, whose off-diagonal entries are `kept` times the columns' products; False if singular."""
     for i in range(len(diagonal)):
         for j in range(i + 1):
             product = earlier = 0.0

@@ -37,7 +37,7 @@ def kind_of(X: Floats, y: Ints | None) -> str:
     graded = len(np.unique(sample[:100])) > 10  # not categories, genotypes or scores on a scale
     if positive and p >= 10:
         totals = X.sum(axis=1)
-        if _are_counts(sample[:, varies], totals, sparse or (skewed and p >= 30)):
+        if _are_counts(sample[:, varies], totals, bool(sparse or (skewed and p >= 30))):
             return "counts whose depth differs by class" if _gives_class_away(totals, y) else "counts"
         if sparse and graded and np.ptp(totals) <= 0.02 * totals.mean():
             return "shares"

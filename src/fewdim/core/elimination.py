@@ -60,11 +60,12 @@ def eliminate_in_folds(problem: Problem, tuning: Tuning, fraction: float) -> Eli
         )
         held_out = fits.held_out(tuning.folds.fold_of, tuning.y)
         # Smoother than counting errors, and flat once a row is safe, so easy classes need few variables.
-        loss = judge.scores(np.clip(0.5 - held_out.margins, 0, 1))
+        row_losses = np.clip(0.5 - held_out.margins, 0, 1)
+        loss = judge.scores(row_losses)
         choice = first_best(-loss - _COMPONENT_COST * np.arange(len(loss)))
         subsets.append(columns[alive[-1]])
         dimensions.append(choice + 1)
-        losses.append(loss[choice])
+        losses.append(np.bincount(tuning.folds.fold_of, judge.weights * row_losses[:, choice]))
         correct.append(held_out.correct[:, choice].copy())
         cv_scores.append(held_out.class_scores(choice + 1))
         if size == 1:
@@ -77,14 +78,20 @@ def eliminate_in_folds(problem: Problem, tuning: Tuning, fraction: float) -> Eli
         alive, columns = alive[:, used], columns[used]
     _, scores, p_values = judge.choose(np.column_stack(correct), 1.0)
     steps = [Step(*step) for step in zip(subsets, dimensions, scores, p_values, strict=True)]
-    kept = _cheapest(np.array(losses), np.array([len(subset) for subset in subsets]))
-    return Elimination(steps, kept, cv_scores[kept])
+    sizes, by_fold = np.array([len(subset) for subset in subsets]), np.array(losses) / len(tuning.y)
+    total = by_fold.sum(axis=1)
+    # For calibration, a row is scored at the size that the other folds would choose.
+    without = np.array([_cheapest(total - own, sizes) for own in by_fold.T])[tuning.folds.fold_of]
+    unbiased = np.empty_like(cv_scores[0])
+    for step in np.unique(without):
+        unbiased[without == step] = cv_scores[step][without == step]
+    return Elimination(steps, _cheapest(total, sizes), unbiased)
 
 
 def _cheapest(losses: Floats, sizes: Ints) -> int:
     """The step of least loss plus price. Smoothing finds the valley; its smaller side is then explored."""
     prices = _DOUBLING_COST * np.log2(sizes)
-    smoothed = np.convolve(np.pad(losses, 1, mode="edge"), [0.25, 0.5, 0.25], mode="valid")
+    smoothed = np.convolve(np.concatenate([losses[:1], losses, losses[-1:]]), [0.25, 0.5, 0.25], mode="valid")
     step, costs = first_best(-smoothed - prices), losses + prices
     while step + 1 < len(costs) and costs[step + 1] <= costs[step]:
         step += 1

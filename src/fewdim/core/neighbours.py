@@ -49,7 +49,7 @@ def smallest(values: Floats, k: int) -> tuple[Ints, Floats]:
 
 
 class NeighbourIndex:
-    """Finds the nearest of `rows`, which should be roughly centred. Of equal distances the lower row is first."""
+    """Finds the nearest of `rows`, best if they are centred. Of equal distances the lower row is first."""
 
     def __init__(self, rows: Floats, power: float = 2.0, groups: Ints | None = None) -> None:
         self.rows = np.require(rows, np.float64, ["C", "W"])
@@ -142,7 +142,7 @@ class NeighbourIndex:
         return (NO_GROUPS, NO_GROUPS) if queries.groups is None else (self.groups, queries.groups)
 
     def _distances(self, queries: Queries, candidates: Ints) -> Floats:
-        """Sums of powers to the candidates, (queries or 1, c); infinite for one that is none, or is barred."""
+        """Sums of powers to the candidates, (queries or 1, c); infinite for padding and barred rows."""
         sums = np.empty((len(queries.points), candidates.shape[1]))
         factors = np.empty((0, 0, 0)) if queries.factors is None else queries.factors
         _measure(self.rows, queries.points, candidates, self.power, factors, *self._group_pair(queries), sums)

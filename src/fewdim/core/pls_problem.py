@@ -6,15 +6,15 @@ cross-products as the fit's training rows, and so the same PLS model.
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
-from scipy.linalg import solve_triangular
 
 from .arrays import Bools, Floats, Ints, indicators
+from .compression import compress
 from .folds import Folds
 from .scaling import column_moments, fold_spreads, scale_weights
-from .threads import blocks, in_threads
+from .threads import blocks
 
 _BLOCK_CELLS = 1 << 18
 
@@ -125,69 +125,21 @@ def pls_problem(X: Floats, y: Ints, n_classes: int, scale: str, folds: Folds | N
         train = folds.and_all_rows()
         trains_on_the_rest = np.count_nonzero(folds.train) == (len(folds) - 1) * n
         if trains_on_the_rest and n >= max(500, len(train) * p // 2, 50 * len(folds)) and p <= 1500:
-            return _compressed(X, y, n_classes, scale, folds, train)
+            return _compressed(X, y, n_classes, scale, folds)
     return SharedRows(X, scale).problem(y, n_classes, train)
 
 
-def _compressed(X: Floats, y: Ints, n_classes: int, scale: str, folds: Folds, train: Bools) -> Problem:
-    p = X.shape[1]
-    shift = column_moments(X[:: max(1, len(X) // 200)])[0]
-    responses = _responses(y, n_classes)
-
-    def gather(fold: int) -> tuple[Floats, Floats]:
-        """A fold's held-out rows as [1, X, Y], and their cross-products."""
-        members = np.flatnonzero(folds.fold_of == fold)
-        block = np.empty((len(members), 1 + p + responses.shape[1]))
-        block[:, 0], block[:, 1 + p :] = 1, responses[members]
-        for part in blocks(len(members), _BLOCK_CELLS // (8 * p)):
-            np.subtract(X[members[part]], shift, out=block[part, 1 : 1 + p])
-        return block, block.T @ block
-
-    run = partial(in_threads, worthwhile=X.size > 200_000)
-    held, held_products = zip(*run(gather, range(len(folds))), strict=True)
-    # Summing the other folds, unlike subtracting from the total, is exact when one fold holds an outlier.
-    others = 1 - np.eye(len(train), len(folds))
-    products = np.tensordot(others, np.stack(held_products), axes=1)
-    sums, squares = products[:, 0, 1 : 1 + p], np.einsum("fjj->fj", products)[:, 1 : 1 + p]
-    spreads = fold_spreads(X, train, shift, sums, squares)
-    factors = run(lambda fit: _cholesky_factor(products[fit], spreads[fit] > 0), range(len(train)))
-    if any(factor is None for factor in factors):
-        triangles = run(lambda block: np.linalg.qr(block, mode="r"), held)
-        stacks = [[triangles[fold] for fold in np.flatnonzero(used)] for used in others]
-        factors = run(lambda stack: np.linalg.qr(np.vstack(stack), mode="r")[1:, 1:], stacks)
-    stacked = np.zeros((len(train), *np.max([factor.shape for factor in factors], axis=0)))
-    for fit, factor in enumerate(factors):
-        stacked[fit, : len(factor)] = factor
-    means = sums / products[:, :1, 0]
-    held_out = [block[:, 1 : 1 + p] for block in held]
-    for block, mean in zip(held_out, means, strict=False):
-        block -= mean
+def _compressed(X: Floats, y: Ints, n_classes: int, scale: str, folds: Folds) -> Problem:
+    compressed = compress(X, _responses(y, n_classes), folds)
     return Problem(
-        rows=np.ascontiguousarray(stacked[:, :, :p]),
-        mask=np.ones(stacked.shape[:2]),
-        targets=np.ascontiguousarray(stacked[:, :, p:].swapaxes(1, 2)),
-        counts=others
-        @ np.bincount(folds.fold_of * n_classes + y, minlength=len(folds) * n_classes).reshape(-1, n_classes),
-        weights=scale_weights(spreads, scale),
-        noise=_noise(squares, shift),
-        mean=shift + means[-1],
-        held_out=held_out,
+        rows=compressed.rows,
+        mask=np.ones(compressed.rows.shape[:2]),
+        targets=compressed.targets,
+        counts=np.array(
+            [np.bincount(y[rows], minlength=n_classes) for rows in folds.and_all_rows()], dtype=float
+        ),
+        weights=scale_weights(compressed.spreads, scale),
+        noise=_noise(compressed.spreads**2 * len(y), compressed.mean),
+        mean=compressed.mean,
+        held_out=compressed.held_out,
     )
-
-
-def _cholesky_factor(products: Floats, varies: Bools) -> Floats | None:
-    """Rows with the centred cross-products XᵀX and XᵀY, or None if XᵀX is too near singular to trust."""
-    used = np.flatnonzero(np.append(True, varies))
-    try:
-        lower = np.linalg.cholesky(products[np.ix_(used, used)])
-    except np.linalg.LinAlgError:
-        return None
-    if (np.diag(lower) ** 2 < 1e-7 * np.diag(products)[used]).any():
-        return None
-    factor = np.zeros((1 + len(varies), len(products)))
-    factor[: len(used), used] = lower.T
-    responses = products[used, 1 + len(varies) :]
-    factor[: len(used), 1 + len(varies) :] = solve_triangular(
-        lower, responses, lower=True, check_finite=False
-    )
-    return factor[1:, 1:]

@@ -42,7 +42,7 @@ def local_between_class_axes(rows: Floats, y: Ints, size: int, n_axes: int) -> t
 
 def _leading(eigenvalues: Floats, axes: Floats, n_axes: int, resolution: float) -> tuple[Floats, Floats]:
     """The first axes, each with its largest entry positive. Those past the rank would be arbitrary: zero."""
-    rank = min(n_axes, np.count_nonzero(eigenvalues > resolution * eigenvalues[0]))
+    rank = min(n_axes, int(np.sum(eigenvalues > resolution * eigenvalues[0])))
     values, vectors = np.zeros(n_axes), np.zeros((n_axes, axes.shape[1]))
     values[:rank] = eigenvalues[:rank]
     vectors[:rank] = axes[:rank] * np.sign(axes[np.arange(rank), np.abs(axes[:rank]).argmax(axis=1), None])

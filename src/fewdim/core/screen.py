@@ -135,7 +135,7 @@ def _tighten(
         value = values[q, i]
         values[q, kept], rows[q, kept] = value, rows[q, i]
         kept += value < limit
-    return kept, limit
+    return kept, float(limit)
 
 
 @kernel

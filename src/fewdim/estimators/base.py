@@ -59,7 +59,7 @@ class Estimator(BaseEstimator):
     def _learn_columns(self, X: Any) -> Floats:
         matrix = as_matrix(X, allow_missing=self._allows_missing)
         self.n_features_in_ = matrix.shape[1]
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if (names := column_names(X)) is not None:
             self.feature_names_in_ = names
         return matrix

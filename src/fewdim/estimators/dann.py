@@ -40,7 +40,9 @@ class _Adaptive(NeighbourClassifier):
         self.variances_ = np.where(variances > 0, variances, 1.0)
 
     def _adaptation(self, index: NeighbourIndex) -> Adaptation:
-        return Adaptation(index, self.row_classes_.copy(), self.variances_.copy(), float(self.epsilon))
+        return Adaptation(
+            index, self.row_classes_.astype(np.intp), self.variances_.copy(), float(self.epsilon)
+        )
 
     def _neighbours(self, queries: Queries) -> tuple[Ints, None]:
         around = self._index.nearest(queries, self.neighborhood_size_)[0]
@@ -54,7 +56,7 @@ class _Adaptive(NeighbourClassifier):
         p = self.n_features_in_
         if len(queries.points) * p * p > 250_000_000:
             raise InputError(
-                f"The metrics of {len(queries.points):,} rows in {p:,} variables exceed 2 GB. Ask for fewer rows."
+                f"{len(queries.points):,} metrics of {p:,} variables exceed 2 GB. Ask for fewer rows."
             )
         around = self._index.nearest(queries, self.neighborhood_size_)[0]
         factors = self._adaptation(self._index).factors(around, self.shrinkage_)

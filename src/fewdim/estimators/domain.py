@@ -45,7 +45,7 @@ def fit_domain(
             residuals[test] = _unlimited(X[train], y[train], columns, n_components, scale).distances(X[test])[
                 1
             ]
-    n, a = len(y), max(1, np.count_nonzero(domain.rotations.any(axis=0)))
+    n, a = len(y), max(1, int(domain.rotations.any(axis=0).sum()))
     t2_limit = a * (n * n - 1) / (n * max(n - a, 1)) * fdtri(a, max(n - a, 1), CONFIDENCE)
     rounding = 1e-12 * float(np.vecdot(domain.loadings, domain.loadings).sum())
     q_limit = max(_chi_square_limit(residuals), float(np.quantile(residuals, CONFIDENCE)), rounding)

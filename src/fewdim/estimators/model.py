@@ -187,7 +187,7 @@ def require_unique(names: ArrayLike | None) -> None:
     )
     if repeated:
         raise InputError(
-            f"X has more than one column named {listing(repeated)}. Rename them: models match columns by name."
+            f"X has more than one column named {listing(repeated)}. Give each a name of its own."
         )
 
 

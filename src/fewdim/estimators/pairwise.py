@@ -59,7 +59,7 @@ class Pairwise(TakesGroups, MetaEstimatorMixin, Classifier):
         explicit = cv is not None and not isinstance(cv, int | np.integer)
         folds = resolve_folds(cv, data.X, data.y, data.groups) if explicit else None
         self.estimators_ = [self._fit_pair(data, pair, priors, folds) for pair in self._pairs()]
-        vars(self).pop("support_", None)
+        self.__dict__.pop("support_", None)
         if hasattr(self.estimators_[0], "support_") and hasattr(self.estimator, "get_support"):
             self.support_: Bools = np.any([model.support_ for model in self.estimators_], axis=0)
         self.temperature_ = 1.0

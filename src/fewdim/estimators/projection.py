@@ -53,7 +53,7 @@ class BetweenClassProjection(Projector):
         n_axes = most if self.n_components is None else whole_number("n_components", self.n_components)
         if n_axes > most:
             raise InputError(
-                f"n_components={n_axes} is more than the {most} directions that these data have. Give at most {most}."
+                f"n_components={n_axes} is more directions than these data have. Give at most {most}."
             )
         fitted = fit_projections(data, None, self.scale, self.neighborhood_size, n_axes)
         self.mean_, self.scale_weights_, self.eigenvalues_, self.components_ = fitted[0]

@@ -85,7 +85,7 @@ class StepwiseLDA(TakesGroups, Selector, LinearClassifier):
             }
         )
         self.temperature_ = 1.0
-        vars(self).pop("cv_scores_", None)
+        self.__dict__.pop("cv_scores_", None)
         if self.calibrate:
             self._calibrate(self._nested_scores(search, data, folds) * rule.separation, data)
         return self
@@ -95,7 +95,7 @@ class StepwiseLDA(TakesGroups, Selector, LinearClassifier):
         most = min(folds.smallest_training - data.n_classes, 1000)
         if one_of("direction", self.direction, DIRECTIONS) == "backward" and p > most:
             raise InputError(
-                f"direction='backward' starts from all {p:,} variables, but can take at most {max(most, 0):,} "
+                f"direction='backward' starts from all {p:,} variables, but takes at most {max(most, 0):,} "
                 "with these rows and folds. Use direction='both'."
             )
         limit = p if self.max_features is None else whole_number("max_features", self.max_features)

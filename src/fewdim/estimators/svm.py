@@ -54,7 +54,7 @@ class LinearSVM(Classifier):
         solver.fit(scaled @ scaled.T if solver.kernel == "precomputed" else scaled, data.y)
         if solver.fit_status_:
             raise InputError(
-                f"The SVM did not converge with scale={self.scale!r} and C={self.C}. Use scale='unit' or a smaller C."
+                f"The SVM did not converge with scale={self.scale!r}. Use scale='unit' or a smaller C."
             )
         # scikit-learn's rules favour the first class of a pair, unless there is only one pair.
         sign = 1 if data.n_classes == 2 else -1

@@ -11,7 +11,6 @@ from joblib import effective_n_jobs
 from ..core.folds import Folds
 from ..core.mcnemar import Judge, row_weights
 from ..errors import InputError, listing
-from ..estimators.inputs import whole_number
 from ..estimators.model import Model
 from ..estimators.preprocessor import Preprocessor
 from . import judging
@@ -20,7 +19,7 @@ from .held_out import HeldOutTable
 from .methods import BASELINE, METHODS, Method, Shape, resolve_methods, with_settings
 from .nested import Failure, FoldFit, Task, run_task, without_rows
 from .notes import data_notes, preprocessing_note
-from .permutation import permute_methods
+from .permutation import Permutations, require_permutations
 from .result import Comparison, Outcome, Verdict
 from .study import Study, outer_folds, resolve_seed
 from .tasks import Progress, run_tasks
@@ -117,7 +116,7 @@ def _run(study: Study, methods: dict[str, Method], seed: int, plan: _Plan, *, in
     data = study.data
     preprocessor = Preprocessor(scale=plan.scale, transformation=plan.transform)
     preprocessor.check(data.X)
-    whole_number("n_permutations", plan.n_permutations, 0)
+    require_permutations(plan.n_permutations, 0)
     positive = _positive_class(plan.positive, study)
     test = None if plan.test is None else HeldOutTable.of(plan.test, study)
     repeats = outer_folds(data, plan.cv, plan.repeats, seed)
@@ -159,16 +158,8 @@ def _run(study: Study, methods: dict[str, Method], seed: int, plan: _Plan, *, in
         estimators = {
             name: found[name].model.estimator for name in found if name != BASELINE or len(found) == 1
         }
-        result.permutation = permute_methods(
-            data,
-            estimators,
-            preprocessor,
-            plan.n_permutations,
-            len(repeats[0]),
-            seed,
-            plan.n_jobs,
-            plan.progress,
-        )
+        permutations = Permutations(data, estimators, preprocessor, len(repeats[0]), seed)
+        result.permutation = permutations.run(plan.n_permutations, plan.n_jobs, plan.progress)
     return result
 
 

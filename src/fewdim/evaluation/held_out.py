@@ -30,15 +30,13 @@ class HeldOutTable:
         by_name = study.given_names is not None and hasattr(pair[0], "columns")
         X = columns_by_name(pair[0], study.names) if by_name else as_matrix(pair[0], allow_missing=True)
         labels = np.asarray(pair[1], dtype=object).ravel()
-        if X.shape != (len(labels), len(study.names)):
-            raise InputError(
-                f"The test rows have shape {X.shape}; their labels and the training data call for {(len(labels), len(study.names))}."
-            )
+        if X.shape != (shape := (len(labels), len(study.names))):
+            raise InputError(f"The test rows have shape {X.shape}, but their labels and X call for {shape}.")
         labelled = ~pd.isna(labels)
         y = pd.Index(study.data.classes, dtype=object).get_indexer(pd.Index(labels[labelled], dtype=object))
         if (y < 0).all():
             raise InputError(
-                f"No test row has one of the training classes, {listing(study.data.classes)}. Check its labels."
+                f"No test row has one of the classes {listing(study.data.classes)}. Check its labels."
             )
         notes = []
         if not labelled.all():
@@ -48,7 +46,7 @@ class HeldOutTable:
         if (y < 0).any():
             unknown = listing(pd.unique(labels[labelled][y < 0]))
             notes.append(
-                f"Counted as test errors: {counted(int((y < 0).sum()), 'row')} of {unknown}, which training lacks."
+                f"Counted as test errors: {counted(int((y < 0).sum()), 'row')} of a new class, {unknown}."
             )
         return cls(X[labelled], y, notes)
 

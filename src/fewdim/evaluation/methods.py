@@ -134,10 +134,10 @@ def _users_method(name: str, estimator: Any, seed: int) -> Method:
         raise InputError(
             f"methods[{name!r}] is {estimator!r}. Give a scikit-learn classifier, such as LDA()."
         )
-    return Method(type(estimator).__name__, lambda shape: seeded(estimator, seed))
+    return Method(type(estimator).__name__, lambda shape: _seeded(estimator, seed))
 
 
-def seeded(estimator: Any, seed: int) -> Any:
+def _seeded(estimator: Any, seed: int) -> Any:
     """A copy whose unset random states follow the seed."""
     unset = [
         key for key, value in estimator.get_params().items() if key.endswith("random_state") and value is None

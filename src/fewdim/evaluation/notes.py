@@ -25,14 +25,12 @@ def data_notes(study: Study, repeats: list[Folds], cv: Any) -> tuple[int, list[s
             f"Dropped {counted(int(empty.sum()), 'variable')} with no values: {listing(study.names[empty])}."
         )
     if n_missing := int(gaps[~empty].sum()):
-        notes.append(
-            f"Imputed {counted(n_missing, 'missing cell')}, inside each fold, with the median of its training rows."
-        )
+        notes.append(f"Imputed {counted(n_missing, 'missing cell')} with medians, learned inside each fold.")
     if isinstance(cv, int) and len(repeats[0]) < cv:
         notes.append(f"The outer folds shrink from {cv} to {len(repeats[0])} to fit the data.")
     if (rows := min(folds.smallest_training for folds in repeats)) < _FEW_TRAINING_ROWS:
         notes.append(
-            f"With {rows} training rows in a fold, inner folds, components, k and neighbourhoods shrink to fit."
+            f"With {rows} training rows, inner folds, components, k and neighbourhoods shrink to fit."
         )
     return int((~empty).sum()), notes
 

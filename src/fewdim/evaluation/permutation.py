@@ -1,9 +1,12 @@
 """Permutation tests in which every permutation repeats all tuning and selection."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import partial
+from typing import Any, cast
 
 import numpy as np
+from sklearn.base import clone
 
 from ..core.arrays import TIE, Bools, Floats, Ints
 from ..core.folds import Folds, class_counts_by_group, deal_folds
@@ -12,12 +15,12 @@ from ..core.nested_pls import NestedPLS
 from ..core.pls_problem import SharedRows
 from ..core.threads import blocks
 from ..errors import InputError
-from ..estimators.base import Training, fit_with_groups
+from ..estimators.base import Training
 from ..estimators.inputs import one_of, resolve_priors, whole_number
-from ..estimators.model import Model
+from ..estimators.model import Model, fit_copy
 from ..estimators.plsda import PLSDACV
 from ..estimators.preprocessor import Preprocessor
-from .methods import Shape, resolve_methods, seeded
+from .methods import Shape, resolve_methods
 from .nested import Failure, FoldFit, Task, run_task, without_rows
 from .study import Study, resolve_seed
 from .tasks import Progress, run_tasks
@@ -80,34 +83,14 @@ def permutation_test(
     """
     study, seed = Study.of(X, y, groups), resolve_seed(random_state)
     [method] = resolve_methods({"estimator": estimator}, seed).values()
-    estimator = method.build(Shape(np.bincount(study.data.y), len(study.names)))
-    preprocessor = None
+    estimator, preprocessor = method.build(Shape(np.bincount(study.data.y), len(study.names))), None
     if isinstance(estimator, Model):  # its calibration changes no prediction
         estimator, preprocessor = estimator.estimator, estimator.preprocessor or Preprocessor()
-    job = _Job(
-        without_rows(study.data),
-        {"estimator": estimator},
-        preprocessor,
-        whole_number("cv", cv, 2),
-        one_of("scoring", scoring, SCORINGS),
-        seed,
+    scoring = one_of("scoring", scoring, SCORINGS)
+    test = Permutations(
+        study.data, {"estimator": estimator}, preprocessor, whole_number("cv", cv, 2), seed, scoring
     )
-    return job.run(study.data.X, n_permutations, n_jobs, progress)
-
-
-def permute_methods(
-    data: Training,
-    estimators: dict[str, Any],
-    preprocessor: Preprocessor,
-    n_permutations: int,
-    n_folds: int,
-    seed: int,
-    n_jobs: int | None,
-    progress: Progress | None,
-) -> PermutationResult:
-    """The test of the best of several methods, so that it allows for the choice among them."""
-    job = _Job(without_rows(data), estimators, preprocessor, n_folds, "balanced_accuracy", seed)
-    return job.run(data.X, n_permutations, n_jobs, progress)
+    return test.run(n_permutations, n_jobs, progress)
 
 
 def permuted(y: Ints, groups: Ints | None, rng: np.random.Generator) -> Ints:
@@ -122,74 +105,78 @@ def permuted(y: Ints, groups: Ints | None, rng: np.random.Generator) -> Ints:
 
 
 @dataclass(frozen=True)
-class _Job:
-    """Labelling 0 is the true one. Each has its own random stream, whichever worker takes it."""
+class Permutations:
+    """The test of the best of some estimators, which allows for the choice among them.
 
-    labels: Training
+    Labelling 0 is the true one. Each has its own random stream, whichever worker takes it.
+    """
+
+    data: Training
     estimators: dict[str, Any]
     preprocessor: Preprocessor | None
     n_folds: int
-    scoring: str
     seed: int
-    numbers: slice | None = None
+    scoring: str = "balanced_accuracy"
 
-    def run(
-        self, X: Floats, n_permutations: int, n_jobs: int | None, progress: Progress | None
-    ) -> PermutationResult:
-        if whole_number("n_permutations", n_permutations) > MOST_PERMUTATIONS:
-            raise InputError(f"{n_permutations:,} permutations are above the limit of {MOST_PERMUTATIONS:,}.")
-        if self._shares_rows(X):
-            self._correct_by_refitting(X, self.labels.y, self._folds(0)[1])  # checks the settings
-        size = max(1, 100_000 // len(X) ** 2 * 5) if self._shares_rows(X) else 1
-        tasks = [replace(self, numbers=numbers) for numbers in blocks(n_permutations + 1, min(size, 50))]
+    def run(self, n_permutations: int, n_jobs: int | None, progress: Progress | None) -> PermutationResult:
+        require_permutations(n_permutations, 1)
+        X, size = self.data.X, 1
+        if (plsda := self._plain_plsda()) is not None:
+            clone(plsda).fit(X, self.data.y, self.data.groups)  # checks the settings and the values
+            size = int(np.clip(500_000 // len(X) ** 2, 1, 50))
+        light = replace(self, data=without_rows(self.data))
+        tasks = [(light, range(part.start, part.stop)) for part in blocks(n_permutations + 1, size)]
         scores = np.concatenate(run_tasks(_scores, X, tasks, n_jobs, progress))
         return PermutationResult(float(scores[0]), scores[1:], self.scoring)
 
-    def _shares_rows(self, X: Floats) -> bool:
+    def scores(self, X: Floats, numbers: range) -> list[float]:
+        groups, n_classes = self.data.groups, self.data.n_classes
+        find_correct: Callable[[Ints, Folds], Bools] = partial(self._refitted, X)
+        if (plsda := self._plain_plsda()) is not None:
+            settings = (
+                plsda.max_components,
+                plsda.alpha,
+                plsda.cv,
+                resolve_priors(plsda.priors, n_classes),
+                plsda.scoring,
+            )
+            find_correct = NestedPLS(SharedRows(X, plsda.scale), n_classes, groups, *settings).correct
+        scores = []
+        for number in numbers:
+            rng = np.random.default_rng([self.seed, number])
+            y = permuted(self.data.y, groups, rng) if number else self.data.y
+            correct = find_correct(y, deal_folds(y, self.n_folds, groups, rng))
+            scores.append(float(np.max(np.mean(correct * row_weights(y, self.scoring), axis=-1))))
+        return scores
+
+    def _plain_plsda(self) -> PLSDACV | None:
+        """The estimator, if all its folds and permutations can share one XXᵀ."""
         [estimator, *others] = self.estimators.values()
-        plain = type(estimator) is PLSDACV and isinstance(estimator.cv, int) and not others
-        return plain and self.preprocessor is None and len(X) <= 1000 and self.n_folds * estimator.cv <= 200
+        if others or self.preprocessor or type(estimator) is not PLSDACV or not isinstance(estimator.cv, int):
+            return None
+        return estimator if len(self.data.y) <= 1000 and self.n_folds * estimator.cv <= 200 else None
 
-    def _folds(self, number: int) -> tuple[Ints, Folds]:
-        rng = np.random.default_rng([self.seed, number])
-        y = permuted(self.labels.y, self.labels.groups, rng) if number else self.labels.y
-        return y, deal_folds(y, self.n_folds, self.labels.groups, rng)
-
-    def _correct_by_refitting(self, X: Floats, y: Ints, folds: Folds) -> Bools:
-        """(methods, rows)"""
-        labels = replace(self.labels, y=y)
+    def _refitted(self, X: Floats, y: Ints, folds: Folds) -> Bools:
+        """Which rows each estimator gets right, (estimators, rows)."""
+        labels = replace(self.data, y=y)
         correct = np.zeros((len(self.estimators), len(y)), dtype=bool)
         for train, test in folds.splits():
             if self.preprocessor is None:
-                part, model = labels.subset(train), seeded(self.estimators["estimator"], self.seed)
-                fit_with_groups(model, X[train], part.classes[part.y], part.groups)
+                model = fit_copy(self.estimators["estimator"], replace(labels, X=X).subset(train))
                 correct[0, test] = model.predict(X[test]) == labels.classes[y[test]]
                 continue
-            for place, (name, fit) in enumerate(
-                run_task(X, Task(labels, self.estimators, self.preprocessor, (train, test))).items()
-            ):
+            fits = run_task(X, Task(labels, self.estimators, self.preprocessor, (train, test)))
+            for place, (name, fit) in enumerate(fits.items()):
                 if isinstance(fit, Failure):
                     raise InputError(f"{name} failed in the permutation test: {fit.reason}")
-                if isinstance(fit, FoldFit):
-                    correct[place, test] = fit.scores.argmax(axis=1) == y[test]
+                correct[place, test] = cast(FoldFit, fit).scores.argmax(axis=1) == y[test]
         return correct
 
 
-def _scores(X: Floats, job: _Job) -> list[float]:
-    labels, nested = job.labels, None
-    if job._shares_rows(X):
-        [model] = job.estimators.values()
-        priors = resolve_priors(model.priors, labels.n_classes)
-        nested = NestedPLS(
-            SharedRows(X, model.scale), model.max_components, model.alpha, model.cv, priors, model.scoring
-        )
-    scores = []
-    for number in range(MOST_PERMUTATIONS + 1)[job.numbers or slice(0)]:
-        y, folds = job._folds(number)
-        correct = (
-            nested.correct(y, labels.n_classes, labels.groups, folds)
-            if nested
-            else job._correct_by_refitting(X, y, folds)
-        )
-        scores.append(float(np.max(np.sum(correct * row_weights(y, job.scoring), axis=-1))) / len(y))
-    return scores
+def _scores(X: Floats, task: tuple[Permutations, range]) -> list[float]:
+    return task[0].scores(X, task[1])
+
+
+def require_permutations(count: Any, fewest: int) -> None:
+    if whole_number("n_permutations", count, fewest) > MOST_PERMUTATIONS:
+        raise InputError(f"{count:,} permutations are above the limit of {MOST_PERMUTATIONS:,}. Give fewer.")

@@ -17,6 +17,11 @@ from .study import Study
 
 Verdict = Literal["beats-baseline", "no-evidence", "too-few"]
 
+_VERDICTS = {
+    "beats-baseline": "The classes can be told apart.",
+    "no-evidence": "Nothing beats the baseline: these data do not show that the classes can be told apart.",
+    "too-few": "The {unit} are too few to judge: not even a perfect score would beat the baseline.",
+}
 _FIGURES = (
     "error",
     "balanced_error",
@@ -136,15 +141,14 @@ class Comparison:
     def conclusion(self) -> str:
         """The answer in plain words."""
         low, high = self.interval
-        figure = f"{self.balanced_error:.3f} (95% interval {low:.3f} to {high:.3f}; guessing gives {self.chance:.3f})"
+        context = f"95% interval {low:.3f} to {high:.3f}; guessing gives {self.chance:.3f}"
+        figure = f"{self.balanced_error:.3f} ({context})"
         model = f"{self.recommended} with {counted(self[self.recommended].n_features, 'variable')}"
+        opening = _VERDICTS[self.verdict].format(
+            unit="samples" if self.study.data.groups is None else "groups"
+        )
         if self.verdict == "beats-baseline":
-            return f"The classes can be told apart. On new samples, expect {model} to have a balanced error of {figure}."
-        if self.verdict == "too-few":
-            unit = "samples" if self.study.data.groups is None else "groups"
-            opening = f"There are too few to judge: with so few {unit}, not even a perfect score would beat the baseline."
-        else:
-            opening = "Nothing beats the baseline: these data do not show that the classes can be told apart."
+            return f"{opening} On new samples, expect {model} to have a balanced error of {figure}."
         if not self[self.recommended].n_features:
             return f"{opening} Guessing has a balanced error of {self.chance:.3f}."
         return f"{opening} The balanced error of {model} is {figure}."
@@ -200,12 +204,13 @@ class Comparison:
         }
 
     def __repr__(self) -> str:
-        return f"{self.table.drop(columns='reason').to_string(float_format='{:.3f}'.format)}\n\n{self.conclusion()}"
+        table = self.table.drop(columns="reason").to_string(float_format="{:.3f}".format)
+        return f"{table}\n\n{self.conclusion()}"
 
     def _repr_html_(self) -> str:
-        return (
-            f"{self.table.to_html(float_format='{:.3f}'.format, na_rep='')}<p>{escape(self.conclusion())}</p>"
-        )
+        table = self.table.to_html(float_format="{:.3f}".format, na_rep="")
+        # The class keeps a notebook's MathJax away from dollar signs in names.
+        return f'<div class="tex2jax_ignore mathjax_ignore">{table}<p>{escape(self.conclusion())}</p></div>'
 
 
 def describe_tuning(tuned: dict[str, Any]) -> str:

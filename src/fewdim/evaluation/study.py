@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core.folds import Folds, class_counts_by_group, deal_folds
-from ..errors import InputError, counted, listing
+from ..errors import InputError, counted
 from ..estimators.base import Training, default_names
 from ..estimators.inputs import (
     as_matrix,
@@ -55,8 +55,8 @@ def _require_enough(data: Training) -> None:
         unit, counts = "group", np.count_nonzero(class_counts_by_group(data.y, data.groups), axis=0)
     small = np.flatnonzero(counts < FEWEST_PER_CLASS)
     if len(small):
-        shown = ", ".join(f"{str(data.classes[k])!r} has {counted(counts[k], unit)}" for k in small[:5])
-        once = counted(np.count_nonzero(counts == 1), "label occurs", "labels occur")
+        shown = ", ".join(f"{str(data.classes[k])!r} has {counted(int(counts[k]), unit)}" for k in small[:5])
+        once = counted(int(np.sum(counts == 1)), "label occurs", "labels occur")
         rest = f", and so do {len(small) - 5:,} more ({once} once: is this the right label column?)" * (
             len(small) > 5
         )
@@ -66,7 +66,7 @@ def _require_enough(data: Training) -> None:
         )
     if data.n_classes > MOST_CLASSES:
         raise InputError(
-            f"There are {data.n_classes:,} classes ({listing(data.classes, 3)}), and the limit is {MOST_CLASSES}. "
+            f"There are {data.n_classes:,} classes, and the limit is {MOST_CLASSES}. "
             "Check the label column, or pick some with --classes."
         )
 
