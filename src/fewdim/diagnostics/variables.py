@@ -1,0 +1,92 @@
+"""The table of a recommended model's variables."""
+
+import numpy as np
+import pandas as pd
+
+from ..core.arrays import Bools, Floats, Ints, indicators
+from ..core.transforms import PER_SAMPLE
+from ..estimators.inputs import whole_number
+from ..evaluation.result import Comparison
+from .parts import Parts
+from .pls import selectivity_ratio
+from .sampling import sample_rows
+from .weights import coefficients, importance, is_linear
+
+_MOST_RANKED_ROWS = 20_000
+
+
+def variable_table(result: Comparison, top: int | None = None, *, selectivity: bool = True) -> pd.DataFrame:
+    """The variables that the recommended model uses, the most important first; at most `top` of them.
+
+    The columns are importance (`attrs["importance"]` says which), higher_in, fold_change, missing and
+    stability; for a linear model of two classes also coefficient (per `attrs["unit"]`); and for a PLS
+    model selectivity_ratio, which takes a pass over all the data unless `selectivity` is False.
+
+    The fold change is the mean of the positive class, or else of the highest, over the mean of the other
+    classes' means. It is NaN for a variable with negative values.
+    """
+    parts, data, ranking = Parts.of(result), result.study.data, importance(result)
+    columns = ranked_columns(ranking, parts.support, top)
+    values = comparable_values(result, columns)
+    means = _class_means(values, data.y, data.n_classes)
+    highest = np.nan_to_num(means, nan=-np.inf).argmax(axis=0)
+    above = highest if result.positive is None else np.full(len(columns), result.positive)
+    table = pd.DataFrame(
+        {
+            "importance": ranking.to_numpy()[columns],
+            "higher_in": result.classes[highest],
+            "fold_change": np.where((values < 0).any(axis=0), np.nan, _fold_changes(means, above)),
+            "missing": np.isnan(data.X.take(columns, axis=1)).mean(axis=0),
+            "stability": result[result.recommended].stability[columns],
+        },
+        ranking.index[columns],
+    )
+    table.attrs["importance"] = ranking.name
+    if is_linear(parts) and data.n_classes == 2:
+        found = coefficients(result)
+        table["coefficient"], table.attrs["unit"] = found.to_numpy()[columns, 0], found.attrs["unit"]
+    if parts.is_pls and selectivity:
+        ratios = selectivity_ratio(result.model, data.X, result.classes[data.y])
+        table["selectivity_ratio"] = ratios.to_numpy()[columns].max(axis=1)
+    return table
+
+
+def ranked_columns(ranking: pd.Series, support: Bools, top: int | None) -> Ints:
+    used = np.flatnonzero(support)
+    order = np.argsort(-ranking.to_numpy()[used], kind="stable")
+    return used[order[: None if top is None else whole_number("top", top)]]
+
+
+def comparable_values(result: Comparison, columns: Ints) -> Floats:
+    """The values as given, but for each sample's own size where the model takes that out."""
+    X, preprocessor = result.study.data.X, result.model.preprocessor_
+    if preprocessor.transformation_ == "snv":
+        return preprocessor._transformed(X).take(columns, axis=1)
+    values = X.take(columns, axis=1)
+    if preprocessor.transformation_ in PER_SAMPLE:
+        totals = X.sum(axis=1, keepdims=True, where=~np.isnan(X))
+        values /= np.where(totals > 0, totals, np.nan)
+    return values
+
+
+def _class_means(values: Floats, y: Ints, n_classes: int) -> Floats:
+    """NaN where a class has no value."""
+    members, present = indicators(y, n_classes).T, ~np.isnan(values)
+    with np.errstate(invalid="ignore"):
+        return (members @ np.where(present, values, 0)) / (members @ present)
+
+
+def _fold_changes(means: Floats, above: Ints) -> Floats:
+    others = (np.arange(len(means))[:, None] != above) & ~np.isnan(means)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return means[above, np.arange(len(above))] * others.sum(axis=0) / means.sum(axis=0, where=others)
+
+
+def class_quartiles(result: Comparison, columns: Ints) -> Floats:
+    """Each class's quartiles as percentiles of all samples, (classes, 3, columns); NaN without values."""
+    y = result.study.data.y
+    rows = sample_rows(y, _MOST_RANKED_ROWS)
+    ranks = pd.DataFrame(comparable_values(result, columns)[rows]).rank()
+    percentiles = 100 * (ranks - 0.5) / ranks.count()
+    quartiles = percentiles.groupby(y[rows]).quantile(np.array([0.25, 0.5, 0.75]))
+    return quartiles.to_numpy().reshape(len(result.classes), 3, len(columns))

@@ -1,0 +1,189 @@
+"""PLS scores and Q² of rows that took no part in preprocessing, selection or fitting."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import clone
+
+from ..core.arrays import Bools, Floats, Ints, indicators
+from ..core.transforms import PER_SAMPLE
+from ..errors import InputError
+from ..estimators.inputs import whole_number
+from ..estimators.plsda import PLSDA
+from ..evaluation.result import Comparison
+from .parts import Parts, class_numbers
+from .pls import fit_by_component, opls_rotation, ratio
+from .sampling import sample_rows
+
+MOST_ROWS = 2000
+MOST_CELLS = 1_000_000
+_FEWEST_COMPONENTS, _MOST_COMPONENTS = 5, 20
+
+
+@dataclass(frozen=True)
+class PLSView:
+    """One PLS model of the classes on a method's variables. Scores are in training standard deviations.
+
+    Attributes
+    ----------
+    rows, y : the row numbers that are shown, and their class numbers
+    fitted, held_out : arrays of shape (rows, components)
+        From the model of all rows, and from the model of the outer fold that held each row out.
+    opls_fitted, opls_held_out : arrays of shape (rows, 2), or None unless there are two classes
+        The predictive score, which rises towards the positive class, and the first orthogonal one.
+    explained : DataFrame of cumulative r2x, r2y and q2 by component
+    note : what was left out of very large data, or ""
+    """
+
+    rows: Ints
+    y: Ints
+    classes: NDArray
+    fitted: Floats
+    held_out: Floats
+    opls_fitted: Floats | None
+    opls_held_out: Floats | None
+    explained: pd.DataFrame
+    note: str
+
+
+def pls_view(
+    result: Comparison,
+    method: str | None = None,
+    *,
+    classes: ArrayLike | None = None,
+    n_components: int | None = None,
+) -> PLSView:
+    """Refit preprocessing and PLS in each outer fold of the first repeat, on that fold's own variables.
+
+    Parameters
+    ----------
+    method : whose variables to use; by default the recommended method's. The baseline stands for all.
+    classes : the classes to keep, such as one pair
+    n_components : by default enough to cover the method's own, and at least 5
+
+    Examples
+    --------
+    >>> from fewdim import compare, datasets, diagnostics
+    >>> data = datasets.wide(60, 50, shift=2)
+    >>> list(diagnostics.pls_view(compare(data.X, data.y, methods=["plsda"])).explained)
+    ['r2x', 'r2y', 'q2']
+    """
+    found, folds = result[method or result.recommended], result.repeats[0]
+    refit = _Refit(result, Parts.of(found.model), _rows(result, classes), n_components)
+    whole = refit.on(np.ones(len(refit.y), dtype=bool), np.flatnonzero(found.model.support_))
+    held_out, opls = np.zeros_like(whole.scores), np.zeros_like(whole.opls)
+    press = np.zeros(refit.n_components)
+    for fold, columns in enumerate(found.fold_columns[: len(folds)]):
+        train, test = folds.train[fold, refit.rows], folds.fold_of[refit.rows] == fold
+        fit = refit.on(train, columns)
+        # With two classes each component points to the second by itself.
+        signs = 1 if refit.binary else np.copysign(1, np.vecdot(fit.scores[train].T, whole.scores[train].T))
+        held_out[test], opls[test] = (fit.scores * signs)[test], fit.opls[test]
+        press += _squared_errors(fit.scores, refit.targets, train, test)
+    q2 = 1 - press / (len(refit.y) * refit.targets.var(axis=0).sum())
+    explained = whole.explained.assign(q2=q2[: len(whole.explained)])
+    flip = np.array([-1 if result.positive == refit.y.min() else 1, 1])
+    both_opls = (whole.opls * flip, opls * flip) if refit.binary else (None, None)
+    scores = whole.scores[:, : len(explained)], held_out[:, : len(explained)]
+    return PLSView(refit.rows, refit.y, result.classes, *scores, *both_opls, explained, refit.note())
+
+
+def _rows(result: Comparison, classes: ArrayLike | None) -> Ints:
+    y = result.study.data.y
+    if classes is None:
+        return sample_rows(y, MOST_ROWS)
+    wanted = np.unique(class_numbers(result.classes, classes))
+    if len(wanted) < 2:
+        raise InputError("classes must name at least two different classes.")
+    rows = np.flatnonzero(np.isin(y, wanted))
+    return rows[sample_rows(y[rows], MOST_ROWS)]
+
+
+def _squared_errors(scores: Floats, targets: Floats, train: Bools, test: Bools) -> Floats:
+    """Of the test rows' class indicators, after 1, 2, … components."""
+    centred = targets - (targets[train].mean(axis=0) if train.any() else 0)
+    loadings = ratio(centred[train].T @ scores[train], np.square(scores[train]).sum(axis=0))
+    residuals, errors = centred[test], []
+    for score, loading in zip(scores[test].T, loadings.T, strict=True):
+        residuals -= np.outer(score, loading)
+        errors.append(np.vdot(residuals, residuals))
+    return np.array(errors)
+
+
+@dataclass(frozen=True)
+class _Fit:
+    scores: Floats  # of training and other rows alike
+    opls: Floats
+    explained: pd.DataFrame
+
+
+class _Refit:
+    """Fits preprocessing and PLS to some of the rows, on as many columns as is quick."""
+
+    def __init__(self, result: Comparison, parts: Parts, rows: Ints, n_components: int | None) -> None:
+        self.X, self.rows, self.y = result.study.data.X, rows, result.study.data.y[rows]
+        self.all_y = result.study.data.y
+        self.preprocessor: Any = parts.preprocessor
+        self.targets = indicators(self.y, len(result.classes))
+        n_classes = len(np.unique(self.y))
+        self.binary = n_classes == 2
+        self.scale = parts.members[0].scale if parts.is_pls else "none"
+        own = max(member.n_components_ for member in parts.members) if parts.is_pls else 2
+        usual = min(max(own, n_classes - 1, _FEWEST_COMPONENTS), _MOST_COMPONENTS)
+        self.n_components = usual if n_components is None else whole_number("n_components", n_components)
+        self.n_opls = own if n_components is None else n_components
+        self.most_columns = max(50, MOST_CELLS // len(rows) // max(1, n_classes // 8))
+        self.too_wide = self.X.shape[1] > self.most_columns
+        # One order for all folds, so that their samples of columns overlap. It owes nothing to the labels.
+        self.order = np.random.default_rng(0).permutation(self.X.shape[1])
+        self.thinned = False
+
+    def on(self, train: Bools, selected: Ints | None) -> _Fit:
+        scores, opls = np.zeros((len(train), self.n_components)), np.zeros((len(train), 2))
+        if len(np.unique(self.y[train])) < 2:
+            return _Fit(scores, opls, pd.DataFrame())
+        X = self._prepared(train, self._thin(selected))
+        model = PLSDA(n_components=self.n_components, scale=self.scale).fit(X[train], self.y[train])
+        own = model.transform(X)
+        scores[:, : own.shape[1]] = own
+        if self.binary:
+            kept = own[:, : self.n_opls]
+            opls[:, : kept.shape[1]] = (kept @ opls_rotation(model, kept[train]))[:, :2]
+        standard = [ratio(values, values[train].std(axis=0, ddof=1)) for values in (scores, opls)]
+        return _Fit(standard[0], standard[1], fit_by_component(model, X[train], self.y[train]))
+
+    def _thin(self, selected: Ints | None) -> Ints:
+        if selected is None or not len(selected):
+            selected = np.flatnonzero(self.preprocessor.observed_)
+        if len(selected) <= self.most_columns:
+            return selected
+        self.thinned = True
+        return np.sort(self.order[np.isin(self.order, selected, kind="table")][: self.most_columns])
+
+    def _prepared(self, train: Bools, columns: Ints) -> Floats:
+        preprocessor, inputs = clone(self.preprocessor), np.arange(self.X.shape[1])
+        if self.too_wide:  # a sample of columns would mislead the automatic rule, which reads no labels
+            preprocessor.set_params(
+                scale=self.preprocessor.scale_, transformation=self.preprocessor.transformation_
+            )
+            inputs = np.union1d(columns, self.order[: self.most_columns]) if self._normalises else columns
+        X = self.X[np.ix_(self.rows, inputs)]
+        return preprocessor.fit(X[train])._apply(X)[:, np.searchsorted(inputs, columns)]
+
+    @property
+    def _normalises(self) -> bool:
+        return self.preprocessor.transformation_ in PER_SAMPLE
+
+    def note(self) -> str:
+        available = np.isin(self.all_y, self.y, kind="table").sum()
+        limits = [f"a random {len(self.rows):,} of the {available:,} samples"] * int(
+            len(self.rows) < available
+        )
+        if self.thinned:
+            limits.append(f"a random {self.most_columns:,} of the variables, which can hide a sparse signal")
+        elif self.too_wide and self._normalises:
+            limits.append(f"a random {self.most_columns:,} further variables to normalise each sample")
+        return f"The data are large, so this view uses {' and '.join(limits)}." if limits else ""

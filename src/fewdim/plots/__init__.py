@@ -1,0 +1,27 @@
+"""Figures. Each draws on `ax`, or on a new figure that pyplot does not know of, and returns the axes."""
+
+from .comparing import error_by_size, errors, permutations
+from .components import explained, outliers, scores
+from .paths import eigenvalues, tuning
+from .predictions import confusion, roc
+from .teaching import decision_regions, neighbourhoods
+from .variables import coefficients, importance, stability, top_variables
+
+__all__ = [
+    "coefficients",
+    "confusion",
+    "decision_regions",
+    "eigenvalues",
+    "error_by_size",
+    "errors",
+    "explained",
+    "importance",
+    "neighbourhoods",
+    "outliers",
+    "permutations",
+    "roc",
+    "scores",
+    "stability",
+    "top_variables",
+    "tuning",
+]

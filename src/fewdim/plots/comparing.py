@@ -1,0 +1,108 @@
+"""Figures of the methods side by side, and against chance."""
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from ..core.arrays import Floats
+from ..errors import InputError
+from ..evaluation.assessment import Assessment
+from ..evaluation.permutation import PermutationResult
+from ..evaluation.result import Comparison
+from .canvas import ACCENT, GREY, INK, ROW, canvas, count_axis, key
+from .text import PLAIN, labels
+
+_CHANCE = {"color": GREY, "linestyle": (0, (4, 3)), "linewidth": 1}
+_RECOMMENDED = {"color": ACCENT, "marker": "D", "markersize": 6}
+_OTHER = {"color": GREY, "marker": "o", "markersize": 4.5}
+
+
+def _assessments(result: Comparison) -> dict[str, Assessment]:
+    return {name: outcome.assessment for name, outcome in result.methods.items() if outcome.assessment}
+
+
+def _style(result: Comparison, name: str) -> dict:
+    return _RECOMMENDED if name == result.recommended else _OTHER
+
+
+def _keys(result: Comparison) -> list:
+    chosen = [key("recommended", linestyle="none", **_RECOMMENDED)]
+    return [
+        *chosen * (len(result.methods) > 1 and result.verdict == "beats-baseline"),
+        key("guessing", **_CHANCE),
+    ]
+
+
+def errors(result: Comparison, *, ax: Axes | None = None) -> Axes:
+    """Each method's balanced error with its 95% interval, against that of guessing."""
+    found = _assessments(result)
+    height = max(0.8, 1.15 * ROW * len(found))
+    ax = canvas(ax, "Balanced error", keys=_keys(result), rows=list(found), height=height)
+    ax.axvline(result.chance, **_CHANCE)
+    for place, (name, assessment) in enumerate(found.items()):
+        style = _style(result, name)
+        ax.plot(assessment.interval, [place, place], color=style["color"], linewidth=1.5)
+        ax.plot(assessment.balanced_error, place, clip_on=False, **style)
+    ax.set_xlim(left=0)
+    return ax
+
+
+def error_by_size(result: Comparison, *, ax: Axes | None = None) -> Axes:
+    """Each method's balanced error against the number of variables that it uses."""
+    found = {name: one for name, one in _assessments(result).items() if one.n_features}
+    if not found:
+        raise InputError("No method in this result uses any variables.")
+    names = sorted(found, key=lambda name: found[name].balanced_error)
+    sizes = np.array([found[name].n_features for name in names])
+    heights = np.array([found[name].balanced_error for name in names])
+    inches = max(2.3, 0.18 * len(names))
+    ax = canvas(ax, "Variables used", "Balanced error", keys=_keys(result), height=inches)
+    count_axis(ax, sizes.min(), sizes.max())
+    ax.axhline(result.chance, **_CHANCE)
+    top = 1.08 * max(result.chance, heights.max())
+    ax.set_ylim(0, top)
+    box = ax.get_position()
+    ax.set_position((box.x0, box.y0, box.width * 0.68, box.height))  # the names stand to the right
+    places = _spread_out(heights / top, 0.16 / inches)
+    for name, label, size, height, place in zip(
+        names, labels(names, 1.1), sizes, heights, places, strict=True
+    ):
+        ax.plot(size, height, clip_on=False, **_style(result, name))
+        start = ax.transAxes.inverted().transform(ax.transData.transform((size, height)))
+        leader = [start[0], 1, 1.05], [start[1], start[1], place]
+        ax.plot(*leader, transform=ax.transAxes, color="#c8c8c8", linewidth=0.6, clip_on=False, zorder=1)
+        colour = ACCENT if name == result.recommended else INK
+        ax.text(1.06, place, label, transform=ax.transAxes, va="center", color=colour, **PLAIN)
+    return ax
+
+
+def _spread_out(places: Floats, gap: float) -> Floats:
+    """Rising places from 0 to 1, moved until they are `gap` apart."""
+    steps = gap * np.arange(len(places))
+    upward = np.maximum.accumulate(places - steps)
+    downward = np.minimum.accumulate((places - steps)[::-1])[::-1]
+    return np.clip((upward + downward) / 2, gap / 2, 1 - steps[-1]) + steps
+
+
+def permutations(source: Comparison | PermutationResult, *, ax: Axes | None = None) -> Axes:
+    """The scores with shuffled labels, and the score with the true ones."""
+    test = source.permutation if isinstance(source, Comparison) else source
+    if test is None:
+        raise InputError("This result has no permutation test. Run compare with n_permutations.")
+    true = {"color": ACCENT, "linewidth": 2}
+    keys = [
+        key("shuffled labels", color="#b5b5b5", linewidth=7),
+        key(f"true labels (p = {test.p_value:.2g})", **true),
+    ]
+    ax = canvas(ax, f"Cross-validated {test.scoring.replace('_', ' ')}", "Permutations", keys=keys)
+    ax.stairs(*np.histogram(test.null_scores, _bins(test.null_scores)), fill=True, color="#b5b5b5")
+    ax.axvline(test.score, **true)
+    ax.locator_params(axis="y", integer=True)
+    return ax
+
+
+def _bins(scores: Floats) -> Floats:
+    """Scores come in steps, and bins that ignored them would show a comb."""
+    steps = np.diff(np.unique(scores.round(9)))
+    step = steps.min() if len(steps) else 0.01
+    size = step * max(1, np.ceil(np.ptp(scores) / step / min(20, 2 * np.sqrt(len(scores)))))
+    return np.arange(scores.min() - step / 2, scores.max() + size, size)

@@ -1,0 +1,114 @@
+"""Figures of the variables: as a line over numeric names such as wavelengths, and otherwise as bars."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from .. import diagnostics
+from ..core.arrays import Bools, Floats, Ints
+from ..diagnostics.parts import Parts
+from ..diagnostics.variables import class_quartiles, ranked_columns
+from ..errors import InputError, listing
+from ..evaluation.result import Comparison
+from .canvas import ACCENT, FAINT, GREY, ROW, canvas
+from .classes import class_keys, class_style, colour
+from .text import shortened
+
+_FEWEST_FOR_A_LINE = 20
+_MOST_BINS = 600
+_MOST_DODGED_CLASSES = 6
+
+
+def importance(source: Any, *, top: int = 15, ax: Axes | None = None) -> Axes:
+    """`diagnostics.importance` of a result, a `Model` or an estimator: VIP, F or the coefficients' size."""
+    values = diagnostics.importance(source)
+    ax, is_line = _profile(ax, values, Parts.of(source).support, str(values.name), top)
+    if values.name == "VIP":  # its mean square is 1
+        (ax.axhline if is_line else ax.axvline)(1, color=GREY, linestyle=(0, (4, 3)), linewidth=1)
+    return ax
+
+
+def coefficients(source: Any, *, contrast: str | None = None, top: int = 15, ax: Axes | None = None) -> Axes:
+    """One column of `diagnostics.coefficients`, by default the first.
+
+    Their sizes depend on the variables' units, so the bars of a result are ranked by importance.
+    """
+    table = diagnostics.coefficients(source)
+    if contrast is not None and contrast not in table:
+        raise InputError(f"There is no contrast {contrast!r}. Choose from {listing(table)}.")
+    values = table[contrast or table.columns[0]]
+    ranking = diagnostics.importance(source) if isinstance(source, Comparison) else values.abs()
+    label = f"Coefficient, {shortened(values.name, 1.4)}"
+    return _profile(ax, values, Parts.of(source).support, label, top, ranking)[0]
+
+
+def stability(result: Comparison, *, top: int = 15, ax: Axes | None = None) -> Axes:
+    """The share of the outer folds that selected each variable. Bars are the model's most important."""
+    parts = Parts.of(result)
+    shares = parts.series(result[result.recommended].stability, "stability")
+    ax, is_line = _profile(ax, shares, parts.support, "Share of folds", top, diagnostics.importance(result))
+    (ax.set_ylim if is_line else ax.set_xlim)(0, 1.02)
+    return ax
+
+
+def _profile(
+    ax: Axes | None, values: pd.Series, used: Bools, label: str, top: int, ranking: pd.Series | None = None
+) -> tuple[Axes, bool]:
+    """Draw one figure per variable, and say whether that made a line."""
+    positions = numeric_positions(values.index)
+    if positions is not None:
+        ax = canvas(ax, "Variable", label)
+        kept = _extremes(values.to_numpy())
+        ax.axhline(0, color="#c8c8c8", linewidth=0.8)
+        ax.plot(positions[kept], values.to_numpy()[kept], color=ACCENT, linewidth=0.9)
+        ax.set_xlim(positions[0], positions[-1])  # wavenumbers fall from left to right
+        return ax, True
+    if not used.any():
+        raise InputError("This model uses no variables.")
+    columns = ranked_columns(values if ranking is None else ranking, used, top)
+    ax = canvas(ax, label, rows=list(values.index[columns]), height=max(0.6, ROW * len(columns)))
+    ax.barh(range(len(columns)), values.iloc[columns], height=0.65, color=ACCENT)
+    return ax, False
+
+
+def numeric_positions(names: Any) -> Floats | None:
+    """The names as numbers, if there are many and they rise or fall throughout."""
+    try:
+        positions = np.asarray(names, dtype=object).astype(np.float64)
+    except ValueError:
+        return None
+    if len(positions) < _FEWEST_FOR_A_LINE or not np.isfinite(positions).all():
+        return None
+    return positions if abs(np.sign(np.diff(positions)).sum()) == len(positions) - 1 else None
+
+
+def _extremes(values: Floats) -> Ints:
+    """The lowest and highest point of each stretch of a line, so that thinning loses no peak."""
+    size = -(-len(values) // _MOST_BINS)
+    stretches = np.pad(values, (0, -len(values) % size), mode="edge").reshape(-1, size)
+    starts = size * np.arange(len(stretches))
+    return np.union1d(starts + stretches.argmin(axis=1), starts + stretches.argmax(axis=1))
+
+
+def top_variables(result: Comparison, *, top: int = 6, ax: Axes | None = None) -> Axes:
+    """Each class's median and quartiles of the most important variables, as percentiles of all samples."""
+    ranking, n_classes = diagnostics.importance(result), len(result.classes)
+    columns = ranked_columns(ranking, result.model.support_, top)
+    if not len(columns):
+        raise InputError("This model uses no variables.")
+    dodged = n_classes <= _MOST_DODGED_CLASSES
+    height = len(columns) * max(0.42, 0.09 * n_classes * dodged)
+    names, keys = list(ranking.index[columns]), class_keys(result.classes)
+    ax = canvas(ax, "Percentile among all samples", keys=keys, rows=names, height=max(height, 0.8))
+    places = np.arange(len(columns))
+    ax.hlines(places[1:] - 0.5, -3, 103, color=FAINT, linewidth=0.8)
+    for k, (low, median, high) in enumerate(class_quartiles(result, columns)):
+        heights = places + 0.75 * ((k + 0.5) / n_classes - 0.5)
+        if dodged:
+            ax.hlines(heights, low, high, color=colour(k), linewidth=1.3)
+        ax.plot(median, heights, **class_style(k, 5 if dodged else 4))
+    ax.set_xlim(-3, 103)
+    ax.set_xticks([0, 25, 50, 75, 100])
+    return ax

@@ -1,0 +1,135 @@
+"""Which figures a result gets, with their captions."""
+
+import threading
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import matplotlib.style
+from matplotlib.axes import Axes
+
+from .. import plots
+from ..diagnostics.parts import Parts
+from ..diagnostics.view import PLSView
+from ..diagnostics.weights import coefficients, is_linear
+from ..evaluation.result import Comparison
+from ..plots.classes import MOST_POINTS
+from ..plots.paths import has_path
+from ..plots.svg import svg_text
+from .wording import has_findings, is_huge, selects
+
+NAMES = (
+    "errors",
+    "error-by-size",
+    "permutations",
+    "confusion",
+    "roc",
+    "tuning",
+    "eigenvalues",
+    "scores-fitted",
+    "scores-held-out",
+    "explained",
+    "opls",
+    "outliers",
+    "importance",
+    "top-variables",
+    "stability",
+    "coefficients",
+)
+
+# Matplotlib's settings are global, so two reports at once would restore each other's.
+_DRAWING = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Picture:
+    title: str
+    caption: str
+    svg: str
+
+
+_Plan = tuple[str, Callable[[], Axes], str, str]  # name, how to draw it, title, caption
+
+
+def draw_all(result: Comparison, view: PLSView) -> dict[str, Picture]:
+    """The figures by name. They look the same whatever the user's Matplotlib settings."""
+    plans = [*_comparison(result), *_scores(result, view)]
+    if has_findings(result):
+        plans += [*_model(result), *_pls(result, view), *_variables(result)]
+    with _DRAWING, matplotlib.style.context("default"):
+        return {
+            name: Picture(title, caption, svg_text(draw().figure, name))
+            for name, draw, title, caption in plans
+        }
+
+
+def _comparison(result: Comparison) -> Iterator[_Plan]:
+    caption = "Lower is better. Lines are 95% intervals; one that reaches the dashed line may be guessing."
+    yield "errors", partial(plots.errors, result), "Error on held-out samples", caption
+    sizes = {outcome.assessment.n_features for outcome in result.methods.values() if outcome.assessment}
+    if has_findings(result) and len(sizes - {0}) > 1:
+        caption = "Methods towards the lower left do more with less."
+        yield "error-by-size", partial(plots.error_by_size, result), "Error and number of variables", caption
+    if result.permutation:
+        caption = "All tuning and selection were repeated for each shuffle."
+        caption += " Every score is the best among the methods, so none estimates accuracy." * (
+            len(result.methods) > 1
+        )
+        yield "permutations", partial(plots.permutations, result), "Permutation test", caption
+
+
+def _model(result: Comparison) -> Iterator[_Plan]:
+    caption = "Held-out samples" + ", averaged over the repeats" * (len(result.repeats) > 1)
+    caption += ". Darker cells hold more of their true class."
+    yield "confusion", partial(plots.confusion, result), "Which classes are confused", caption
+    if (auc := result[result.recommended].auc) is not None:
+        caption = (
+            "The area under the curve"
+            if len(result.classes) == 2
+            else "Each class against the rest. The mean area"
+        )
+        yield "roc", partial(plots.roc, result), "ROC on held-out samples", f"{caption} is {auc:.3f}."
+    parts = Parts.of(result)
+    if has_path(result) and (len(parts.members) == 1 or "action" not in parts.members[0].path_):
+        caption = "These scores guided the choice, so they flatter it: they are not error estimates."
+        yield "tuning", partial(plots.tuning, result), "How the model was tuned", caption
+    if len(getattr(parts.method, "eigenvalues_", ())) > 1:
+        caption = "The model uses the darker directions."
+        yield "eigenvalues", partial(plots.eigenvalues, result), "Directions between the classes", caption
+
+
+def _scores(result: Comparison, view: PLSView) -> Iterator[_Plan]:
+    caption = "The model has seen these labels. With many variables, such a plot separates even noise."
+    yield "scores-fitted", partial(plots.scores, view, held_out=False), "Fitted scores", caption
+    caption = "Each sample is placed by a model that never saw it. Trust this one."
+    caption += f" About {MOST_POINTS:,} samples are drawn." * (len(view.y) > MOST_POINTS)
+    yield "scores-held-out", partial(plots.scores, view), "Held-out scores", caption
+    caption = (
+        "R²X and R²Y are the fitted shares of the variables and of the classes. Q² is R²Y for held-out "
+        "samples: at or below 0, nothing is predicted."
+    )
+    yield "explained", partial(plots.explained, view), "R² and Q²", caption
+
+
+def _pls(result: Comparison, view: PLSView) -> Iterator[_Plan]:
+    if not Parts.of(result).is_pls:
+        return
+    if view.opls_held_out is not None and view.opls_held_out[:, 1].any():
+        caption = "The same model, turned so that all that predicts the class lies along the horizontal axis."
+        yield "opls", partial(plots.scores, view, opls=True), "OPLS-DA view, held out", caption
+    if result.model.domain_ is not None and not is_huge(result):
+        caption = "Samples past a limit are unlike the rest. The limits are those for new samples."
+        yield "outliers", partial(plots.outliers, result), "Unusual samples", caption
+
+
+def _variables(result: Comparison) -> Iterator[_Plan]:
+    caption = "From the model fitted on all samples."
+    yield "importance", partial(plots.importance, result), "Importance", caption
+    caption = "Each class's median" + ", with a line over its middle half" * (len(result.classes) <= 6) + "."
+    yield "top-variables", partial(plots.top_variables, result), "The top variables by class", caption
+    if selects(result):
+        caption = "How often selection on part of the samples chose each variable. A low share suggests luck, or a stand-in."
+        yield "stability", partial(plots.stability, result), "Stability of the selection", caption
+    if is_linear(Parts.of(result)) and len(result.classes) == 2 and result.positive is not None:
+        caption = f"Per {coefficients(result).attrs['unit']}. Positive values point to {result.classes[result.positive]}."
+        yield "coefficients", partial(plots.coefficients, result), "Coefficients", caption

@@ -1,0 +1,121 @@
+"""One self-contained HTML page from a result."""
+
+from collections.abc import Iterable
+from importlib.resources import files
+from typing import Any
+
+import jinja2
+from markupsafe import Markup
+
+from ..diagnostics import PLSView, class_table, pls_view, variable_table
+from ..diagnostics.parts import Parts
+from ..errors import InputError
+from ..evaluation.result import Comparison, describe_tuning
+from ..io.output import PathLike, check_output, replacing
+from . import tables, wording
+from .figures import draw_all
+
+_MOST_NOTES, _MOST_NAMED = 50, 5
+
+
+def write_report(
+    result: Comparison,
+    path: PathLike,
+    *,
+    title: str | None = None,
+    notes: Iterable[str] = (),
+    command: str | None = None,
+) -> None:
+    """Write the report of a comparison as one HTML file that needs no network and no JavaScript.
+
+    Parameters
+    ----------
+    result : what `compare` or `evaluate` returned
+    title : the page's heading, such as the name of the data
+    notes : sentences on what was left out when the data were read, such as a table's `notes`
+    command : the command line that gave the result
+    """
+    require_result(result)
+    check_output(path)
+    view = pls_view(result)
+    every_note = list(dict.fromkeys([*([notes] if isinstance(notes, str) else notes), *result.notes]))
+    page = _template().render(
+        title=tables.text(title or "Can the classes be told apart?"),
+        command=command and tables.text(command, 5000),
+        notes=[tables.text(note, 2000) for note in every_note[:_MOST_NOTES]],
+        more_notes=max(0, len(every_note) - _MOST_NOTES),
+        pictures=draw_all(result, view),
+        **_always(result, view),
+        **(_findings(result) if wording.has_findings(result) else {}),
+    )
+    with replacing(path) as temporary:
+        temporary.write_text(page, encoding="utf-8", errors="replace")
+
+
+def require_result(result: object) -> None:
+    if not isinstance(result, Comparison):
+        raise InputError(f"This needs the result of compare or evaluate; got {type(result).__name__}.")
+
+
+def _template() -> jinja2.Template:
+    environment = jinja2.Environment(
+        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    # Matplotlib has escaped the text in its SVG; only the XML preamble must go.
+    environment.filters["inline"] = lambda svg: Markup(svg[svg.index("<svg") :])
+    page, style = (files(__package__).joinpath(name).read_text("utf-8") for name in ("page.html", "page.css"))
+    return environment.from_string(page, {"style": Markup(style)})
+
+
+def _always(result: Comparison, view: PLSView) -> dict[str, Any]:
+    findings = wording.has_findings(result)
+    return {
+        "result": result,
+        "findings": findings,
+        "summary": wording.data_summary(result),
+        "headline": wording.headline(result),
+        "answer": wording.answer(result),
+        "method_table": tables.methods(result),
+        "class_table": tables.classes(result, with_rates=findings),
+        "view_introduction": f"{wording.view_introduction(result)} {view.note}",
+        "explained_table": tables.explained(view),
+        "methods_paragraph": wording.methods_paragraph(result),
+    }
+
+
+def _findings(result: Comparison) -> dict[str, Any]:
+    huge, found = wording.is_huge(result), result[result.recommended]
+    top = variable_table(result, tables.MOST_VARIABLES, selectivity=not huge)
+    own_error, quoted = wording.percent(found.balanced_error), wording.percent(result.balanced_error)
+    return {
+        "key_figures": _key_figures(result),
+        "leading": [tables.text(name, 60) for name in top.index[:_MOST_NAMED]],
+        "n_used": found.n_features,
+        "own_error": own_error if own_error != quoted else None,
+        "quoted_error": quoted,
+        "tuned": describe_tuning(result.model.tuned()),
+        "too_large": huge and Parts.of(result).is_pls,
+        "variable_table": tables.variables(result, top),
+        "sample_table": tables.samples(result),
+    }
+
+
+def _key_figures(result: Comparison) -> list[tuple[str, str]]:
+    found = result[result.recommended]
+    figures = [
+        (wording.percent(result.balanced_error), "expected balanced error"),
+        (f"{found.n_features:,}", "variable" if found.n_features == 1 else "variables"),
+    ]
+    if result.positive is not None:
+        rates, name = (
+            class_table(result).iloc[result.positive],
+            tables.text(result.classes[result.positive], 40),
+        )
+        figures += [
+            (wording.percent(rates[rate]), f"{rate} for {name}") for rate in ("sensitivity", "specificity")
+        ]
+    if found.test_balanced_error is not None:
+        figures.append((wording.percent(found.test_balanced_error), "balanced error on the test set"))
+    if result.permutation:
+        figures.append((f"{result.permutation.p_value:.2g}", "permutation p-value"))
+    return figures

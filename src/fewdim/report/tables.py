@@ -1,0 +1,161 @@
+"""The report's tables, as text."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..diagnostics import PLSView, class_table, misclassified
+from ..errors import counted
+from ..evaluation.result import Comparison
+from .wording import percent, selects
+
+MOST_VARIABLES, MOST_SAMPLES, MOST_CLASSES = 25, 15, 30
+_MOST_CHARACTERS = 160
+
+_Columns = dict[str, tuple[str, Callable[[Any], str]]]  # a frame's column, its heading and its format
+
+
+@dataclass(frozen=True)
+class Table:
+    headings: list[str]
+    numeric: list[bool]
+    rows: list[list[str]]  # a short row's last cell spans the remaining columns
+    note: str = ""
+    marked: list[str] = field(default_factory=list)  # the first cells of the rows to stress
+
+
+def text(value: object, limit: int = _MOST_CHARACTERS) -> str:
+    whole = str(value)
+    return whole if len(whole) <= limit else f"{whole[: limit // 2]}…{whole[-limit // 2 :]}"
+
+
+def _number(value: float) -> str:
+    if np.isinf(value):
+        return "∞"
+    return (f"{value:,.0f}" if 1000 <= abs(value) < 1e7 else f"{value:#.3g}".rstrip(".")).replace("-", "−")
+
+
+def _table(frame: pd.DataFrame, first: str, columns: _Columns, note: str = "") -> Table:
+    """Those of the columns that the frame has values for."""
+    shown = {name: column for name, column in columns.items() if name in frame and frame[name].notna().any()}
+    cells = [
+        ["–" if pd.isna(value) else show(value) for value in frame[name]] for name, (_, show) in shown.items()
+    ]
+    return Table(
+        [first, *(heading for heading, _ in shown.values())],
+        [False, *(show is not text for _, show in shown.values())],
+        [list(row) for row in zip(map(text, frame.index), *cells, strict=True)],
+        note,
+    )
+
+
+def methods(result: Comparison) -> Table:
+    frame = result.table
+    frame["interval"] = list(zip(frame["interval_low"], frame["interval_high"], strict=True))
+    columns: _Columns = {
+        "balanced_error": ("Balanced error", percent),
+        "interval": ("95% interval", lambda ends: f"{100 * ends[0]:.1f}–{percent(ends[1])}"),
+        "n_features": ("Variables", "{:,}".format),
+        "error": ("Plain error", percent),
+        "auc": ("AUC", "{:.3f}".format),
+        "p_value": ("p against best", lambda p: "<0.001" if p < 0.001 else f"{p:.3f}"),
+        "test_balanced_error": ("Balanced test error", percent),
+        "tuned": ("Tuned", text),
+    }
+    several = len(frame) > 1
+    frame["tuned"] = frame["tuned"].where(frame["tuned"] != "")
+    table = _table(frame if several else frame.drop(columns="p_value"), "Method", columns)
+    rows = [
+        row if outcome.assessment else [row[0], text(f"{outcome.status}: {outcome.reason}", 400)]
+        for row, outcome in zip(table.rows, result.methods.values(), strict=True)
+    ]
+    note = "Balanced error is the mean of the classes' error rates; plain error counts every sample equally."
+    note += (
+        " A small p (McNemar's test) means that a method is worse than the one with the lowest error."
+        * several
+    )
+    return Table(table.headings, table.numeric, rows, note, [text(result.recommended)] * several)
+
+
+def classes(result: Comparison, *, with_rates: bool) -> Table:
+    frame = class_table(result)
+    columns: _Columns = {"samples": ("Samples", "{:,}".format)}
+    note = ""
+    if with_rates:
+        columns |= {"sensitivity": ("Sensitivity", percent), "specificity": ("Specificity", percent)}
+        note = "Sensitivity is the share of a class that was recognised; specificity, the share of the others not mistaken for it. "
+    if len(frame) > MOST_CLASSES:
+        frame = frame.sort_values("sensitivity", kind="stable") if with_rates else frame
+        note += f"These are the {'hardest' if with_rates else 'first'} {MOST_CLASSES} of the {len(frame)} classes."
+    return _table(frame.head(MOST_CLASSES), "Class", columns, note)
+
+
+def explained(view: PLSView) -> Table:
+    names = {"r2x": "R²X", "r2y": "R²Y", "q2": "Q²"}
+    columns: _Columns = {
+        name: (heading, lambda share: f"{share:.3f}".replace("-", "−")) for name, heading in names.items()
+    }
+    note = "Cumulative. Picking the highest Q² from this table would make it optimistic."
+    frame = view.explained
+    return _table(
+        frame if len(frame) <= 10 else frame.iloc[np.linspace(0, len(frame) - 1, 10).astype(int)],
+        "Components",
+        columns,
+        note,
+    )
+
+
+def variables(result: Comparison, frame: pd.DataFrame) -> Table:
+    """`frame` is the top of the variable table."""
+    columns: _Columns = {
+        "importance": ("Importance", _number),
+        "higher_in": ("Higher in" if len(result.classes) == 2 else "Highest in", text),
+        "fold_change": ("Fold change", _number),
+        "stability": ("Stability", "{:.0%}".format),
+        "missing": ("Missing", "{:.0%}".format),
+        "coefficient": ("Coefficient", _number),
+        "selectivity_ratio": ("Selectivity ratio", _number),
+    }
+    shown = frame if selects(result) else frame.drop(columns="stability")
+    return _table(shown, "Variable", columns, _variables_note(result, shown, frame.attrs))
+
+
+def _variables_note(result: Comparison, frame: pd.DataFrame, meaning: dict) -> str:
+    used, measure = result[result.recommended].n_features, meaning["importance"]
+    notes = [f"The top {len(frame)} of the model's {used:,} variables."] * (len(frame) < used)
+    notes.append(
+        f"Importance: {measure if measure.startswith(('F ', 'VIP')) else measure[0].lower() + measure[1:]}."
+    )
+    if frame["fold_change"].notna().any():
+        above = "the highest class" if result.positive is None else text(result.classes[result.positive])
+        notes.append(
+            f"Fold change: the mean of {above} over that of the rest; it means little if the values are logarithms already."
+        )
+    if "stability" in frame:
+        notes.append("Stability: the share of the outer folds that also selected the variable.")
+    if "coefficient" in frame:
+        notes.append(f"Coefficients are per {meaning['unit']}.")
+    if "selectivity_ratio" in frame:
+        notes.append("Selectivity ratio: a variable's predictive variance over the rest of its variance.")
+    return " ".join(notes)
+
+
+def samples(result: Comparison) -> Table:
+    frame, repeats = misclassified(result), len(result.repeats)
+    columns: _Columns = {"class": ("Class", text), "predicted": ("Taken for", text)}
+    if repeats > 1:
+        columns["wrong"] = ("Wrong", lambda share: f"{round(share * repeats)} of {repeats}")
+    columns["probability"] = ("Probability of own class", "{:.2f}".format)
+    note = f"{counted(len(frame), 'sample was', 'samples were')} misclassified" + " at least once" * (
+        repeats > 1
+    )
+    note += f"; these are the worst {MOST_SAMPLES}" * (len(frame) > MOST_SAMPLES)
+    return _table(
+        frame.head(MOST_SAMPLES),
+        "Sample",
+        columns,
+        f"{note}. Check their labels, but do not drop them for being hard.",
+    )

@@ -1,0 +1,167 @@
+"""The report's sentences."""
+
+import platform
+from importlib.metadata import version
+
+from .. import __version__
+from ..diagnostics.parts import Parts
+from ..errors import counted
+from ..evaluation.methods import BASELINE
+from ..evaluation.result import Comparison, describe_tuning
+
+# Above this, a diagnostic that reads every cell would take longer than the whole report may.
+_HUGE_CELLS = 10_000_000
+_LIBRARIES = {"NumPy": "numpy", "SciPy": "scipy", "scikit-learn": "scikit-learn", "Numba": "numba"}
+
+HEADLINES = {
+    "beats-baseline": "The classes can be told apart.",
+    "no-evidence": "These data do not show that the classes can be told apart.",
+    "too-few": "There are too few samples to judge.",
+}
+
+
+def has_findings(result: Comparison) -> bool:
+    """Whether the model's variables mean anything."""
+    return result.verdict == "beats-baseline" and result[result.recommended].n_features > 0
+
+
+def is_huge(result: Comparison) -> bool:
+    return result.study.data.X.size > _HUGE_CELLS
+
+
+def n_variables(result: Comparison) -> int:
+    return int(result.model.preprocessor_.observed_.sum())
+
+
+def selects(result: Comparison) -> bool:
+    """Whether the model, or any fold's, left a variable out."""
+    found = result[result.recommended]
+    sizes = [len(columns) for columns in found.fold_columns if columns is not None]
+    return min([found.n_features, *sizes]) < n_variables(result) and hasattr(
+        found.model.estimator_, "support_"
+    )
+
+
+def percent(share: float) -> str:
+    return f"{share:.1%}"
+
+
+def data_summary(result: Comparison) -> str:
+    data = result.study.data
+    groups = "" if data.groups is None else f" in {counted(int(data.groups.max()) + 1, 'group')}"
+    return f"{counted(len(data.y), 'sample')}{groups}, {counted(n_variables(result), 'variable')} and {data.n_classes} classes"
+
+
+def headline(result: Comparison) -> str:
+    grouped = result.study.data.groups is not None
+    return HEADLINES[result.verdict].replace("samples", "groups" if grouped else "samples")
+
+
+def answer(result: Comparison) -> str:
+    """What follows the headline."""
+    guessing = f"Guessing gets {percent(result.chance)} wrong."
+    if result.verdict == "too-few":
+        return f"With so few, not even a perfect score would beat guessing, so the classes may or may not differ. {guessing}"
+    if not has_findings(result):
+        tried = "No method did" if result.recommended == BASELINE else f"{result.recommended} did not do"
+        return (
+            f"{tried} clearly better than guessing on samples that it had not seen. {guessing} "
+            "A weak difference could still show with more samples."
+        )
+    low, high = map(percent, result.interval)
+    return (
+        f"Use {result.recommended} ({result.methods[result.recommended].description}) with {_variables_used(result)}. "
+        f"Expect it to get {percent(result.balanced_error)} of new samples wrong, with each class counting "
+        f"equally (95% interval {low} to {high}). {guessing}"
+    )
+
+
+def _variables_used(result: Comparison) -> str:
+    used, available = result[result.recommended].n_features, n_variables(result)
+    if used < available:
+        return f"{used:,} of the {available:,} variables"
+    return "the one variable" if used == 1 else "both variables" if used == 2 else f"all {used:,} variables"
+
+
+def view_introduction(result: Comparison) -> str:
+    """How the PLS model behind the score plots relates to the recommended one."""
+    parts = Parts.of(result)
+    if not result[result.recommended].n_features:
+        opening = "These plots show a PLS model of all the variables."
+    elif parts.is_pls and len(parts.members) == 1:
+        opening = "These plots show the model's PLS components."
+    else:
+        actual = "has one PLS model for each pair of classes" if parts.is_pls else "is not a PLS model"
+        opening = f"{result.recommended} {actual}, so these plots show one PLS model of its variables, as a picture of the data."
+    return (
+        f"{opening} For the held-out scores and Q², preprocessing and PLS were refitted in each outer fold, on "
+        "that fold's own variables. Ellipses cover 95% of a class, if it is Gaussian."
+    )
+
+
+def methods_paragraph(result: Comparison) -> str:
+    """For a paper."""
+    sentences = [_data(result), _validation(result), _choice(result), _outcome(result), *_checks(result)]
+    libraries = ", ".join(f"{name} {version(package)}" for name, package in _LIBRARIES.items())
+    software = f"fewdim {__version__} (Python {platform.python_version()}, {libraries})"
+    return " ".join(
+        [*filter(None, sentences), f"The analysis used {software} with random seed {result.seed}."]
+    )
+
+
+def _data(result: Comparison) -> str:
+    imputed = " Missing values were replaced by the variable's median in the training samples."
+    gaps = any(note.startswith("Imputed") for note in result.notes)
+    return f"The data had {data_summary(result)}. Preprocessing was: {result.preprocessing}.{imputed * gaps}"
+
+
+def _ran(result: Comparison) -> list[str]:
+    return [name for name, outcome in result.methods.items() if outcome.assessment and name != BASELINE]
+
+
+def _validation(result: Comparison) -> str:
+    repeats = f", repeated {len(result.repeats)} times" * (len(result.repeats) > 1)
+    groups = ", with each group kept within one fold" * (result.study.data.groups is not None)
+    descriptions = [result.methods[name].description for name in _ran(result) or [BASELINE]]
+    return (
+        f"We assessed {counted(len(descriptions), 'classifier')} ({'; '.join(descriptions)}) by nested "
+        f"{len(result.repeats[0])}-fold cross-validation{repeats}{groups}. Preprocessing, tuning and variable "
+        "selection were learned from the training samples of each fold alone. Performance is the balanced "
+        "error, the mean of the classes' error rates, with a 95% Agresti–Coull interval on half the "
+        "effective sample size."
+    )
+
+
+def _choice(result: Comparison) -> str:
+    if len(_ran(result)) < 2 or not has_findings(result):
+        return ""
+    return (
+        "We chose the method with the fewest variables that McNemar's test could not tell from the best "
+        "(p > 0.5), and corrected its error for that choice by bootstrapping the out-of-fold predictions."
+    )
+
+
+def _outcome(result: Comparison) -> str:
+    chance = f"the {result.chance:.3f} expected by chance"
+    if result.verdict == "too-few":
+        return f"The data were too few for any error to be shown to lie below {chance}."
+    if not has_findings(result):
+        return f"The balanced error was not shown to lie below {chance}."
+    tuned, (low, high) = describe_tuning(result.model.tuned()), result.interval
+    return (
+        f"The final model, {result.methods[result.recommended].description}{f' ({tuned})' * bool(tuned)}, used "
+        f"{_variables_used(result)} and had a balanced error of {result.balanced_error:.3f} "
+        f"(95% interval {low:.3f} to {high:.3f}), against {chance}."
+    )
+
+
+def _checks(result: Comparison) -> list[str]:
+    sentences, on_test = [], result[result.recommended].test_balanced_error
+    if on_test is not None and has_findings(result):
+        sentences.append(f"On a separate test set, which took no part in the choice, it was {on_test:.3f}.")
+    if test := result.permutation:
+        count = counted(len(test.null_scores), "permutation")
+        sentences.append(
+            f"A test with {count} of the labels, each repeating the analysis, gave p = {test.p_value:.2g}."
+        )
+    return sentences
