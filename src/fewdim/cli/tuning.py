@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..estimators.model import Model
 from . import terminal
 
 _MOST_ROWS = 20
@@ -23,13 +24,18 @@ class TuningPath:
         return {"classes": self.classes, "chosen": self.chosen, "path": steps.to_dict("records")}
 
 
-def paths_of(estimator: Any) -> list[TuningPath]:
-    """The estimator's path, or one for each pair of classes; none if it tunes nothing."""
+def paths_of(model: Model) -> list[TuningPath]:
+    """The method's path, or one for each pair of classes; none if it tunes nothing."""
     return [
-        TuningPath([str(name) for name in part.classes_], part.path_, _chosen_row(part))
-        for part in getattr(estimator, "estimators_", [estimator])
+        TuningPath([str(name) for name in part.classes_], _named(part.path_, model), _chosen_row(part))
+        for part in getattr(model.estimator_, "estimators_", [model.estimator_])
         if len(getattr(part, "path_", ()))
     ]
+
+
+def _named(steps: pd.DataFrame, model: Model) -> pd.DataFrame:
+    """The method inside a model was fitted on an array, so only the model knows the variables' names."""
+    return steps.assign(variable=model.feature_names_in_[steps["column"]]) if "column" in steps else steps
 
 
 def _chosen_row(estimator: Any) -> int:

@@ -114,7 +114,7 @@ class Run:
             terminal.note(f"Wrote the report to {writing.report}.")
 
     def _print(self, result: Comparison, table: Table, notes: list[str], one_method: bool) -> None:
-        paths = tuning.paths_of(result.model.estimator_) if one_method else []
+        paths = tuning.paths_of(result.model) if one_method else []
         if not self.writing.json:
             results.print_result(result, one_method)
             if one_method:

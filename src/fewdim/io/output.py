@@ -29,7 +29,7 @@ def check_outputs(
     taken = set() if folder is None else {folder, *folder.parents}
     for path in paths:
         target = _resolved(path)
-        if folder is None or folder.exists() or not target.is_relative_to(folder):
+        if folder is None or folder.exists() or folder not in (target, target.parent):
             check_output(path, inputs)
         if target in taken:
             raise InputError(f"Two outputs would be written to {path}. Give each its own name.")

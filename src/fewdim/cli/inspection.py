@@ -1,0 +1,78 @@
+"""`fewdim inspect`: how a table is read, or what a model file holds."""
+
+from dataclasses import asdict
+from typing import Any
+
+from ..errors import counted, listing
+from ..io.model_archive import is_model_file
+from ..io.table import inspect_table
+from . import terminal
+from .options import Reading, Selecting
+from .reading import description
+
+_MOST_NAMES = 20
+_CHOICES = ("n_components", "n_neighbors", "kernel", "neighborhood_size", "shrinkage")
+
+
+def inspect_file(path: str, reading: Reading, selecting: Selecting, as_json: bool) -> None:
+    if is_model_file(path):
+        summary = _model_summary(path)
+        content, sentences = {"model": summary}, _model_sentences(path, summary)
+    else:
+        table = inspect_table(path, **asdict(reading), **asdict(selecting))
+        content = {"data": table.summary() | {"features": table.X.columns.tolist()}}
+        sentences = [*description(path, table), f"Variables: {listing(table.X.columns, _MOST_NAMES)}."]
+    if as_json:
+        terminal.print_json(content)
+        return
+    for sentence in sentences:
+        terminal.say(sentence)
+
+
+def _model_summary(path: str) -> dict[str, Any]:
+    # A table needs none of the estimators, which are slow to import.
+    from ..io.model_file import read_model_file
+    from ..io.model_kinds import KIND_NAMES
+    from .prediction import required_inputs
+
+    saved = read_model_file(path)
+    model, preprocessor = saved.model, getattr(saved.model, "preprocessor_", None)
+    method = getattr(model, "estimator_", model)
+    parts = getattr(method, "estimators_", [method])
+    required = required_inputs(model)
+    return {
+        "format_version": saved.version,
+        "written_by": saved.written_by,
+        "kind": KIND_NAMES[type(parts[0])],
+        "pairwise": parts[0] is not method,
+        "tuned": {
+            name: [getattr(part, f"{name}_") for part in parts]
+            for name in _CHOICES
+            if all(hasattr(part, f"{name}_") for part in parts)
+        },
+        "preprocessing": preprocessor and preprocessor.describe(),
+        "target": saved.target,
+        "classes": [str(name) for name in getattr(model, "classes_", ())],
+        "n_features_in": model.n_features_in_,
+        "features": getattr(model, "selected_features_", required).tolist(),
+        "required_features": required.tolist(),
+        "training_rows": any(hasattr(part, "row_classes_") for part in parts),
+    }
+
+
+def _model_sentences(path: str, summary: dict[str, Any]) -> list[str]:
+    tuned = "".join(f"; {name} {', '.join(map(str, values))}" for name, values in summary["tuned"].items())
+    used, required = summary["features"], summary["required_features"]
+    sentences = [
+        f"{path} is a model file of format {summary['format_version']}, from fewdim {summary['written_by']}.",
+        f"Method: {summary['kind']}{', for each pair of classes' * summary['pairwise']}{tuned}.",
+        summary["preprocessing"] and f"Preprocessing: {summary['preprocessing']}.",
+        summary["classes"] and f"Classes: {listing(summary['classes'], _MOST_NAMES)}.",
+        summary["target"] and f"Label column: {summary['target']!r}.",
+        f"Uses {len(used):,} of {counted(summary['n_features_in'], 'variable')}"
+        + (f": {listing(used, _MOST_NAMES)}." if used else "."),
+        len(required) > len(used)
+        and f"Requires {len(required):,}, because each sample is normalised by them.",
+        "Holds the training rows." if summary["training_rows"] else "Holds no training rows.",
+    ]
+    return [sentence for sentence in sentences if sentence]

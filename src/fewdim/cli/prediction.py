@@ -1,0 +1,107 @@
+"""`fewdim predict`."""
+
+from collections.abc import Callable
+from dataclasses import asdict, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ..errors import InputError, counted, listing
+from ..estimators.model import Model, require_unique
+from ..io.model_file import ModelFile, read_model_file
+from ..io.output import check_output, csv_text, write_csv
+from ..io.table import Table, read_new_samples
+from . import terminal
+from .options import Reading
+from .reading import description, files_named, leave_unscored
+
+
+def predict_file(path: str, data: str, output: str | None, absent: str | None, reading: Reading) -> None:
+    if output is not None:
+        check_output(output, files_named(path, data, reading.labels))
+    saved = read_model_file(path)
+    if not hasattr(saved.model, "feature_names_in_"):
+        raise InputError(
+            f"{path} has no column names to match. Fit the model on a data frame, and save it again."
+        )
+    require_unique(saved.model.feature_names_in_)
+    table = _read(saved, data, absent, reading)
+    with terminal.compilation_notice(), np.errstate(all="ignore"):
+        results = _results(saved.model, table)
+    if output is None:
+        terminal.print_csv(csv_text(results))
+    else:
+        write_csv(results, output)
+        terminal.note(f"Wrote {counted(len(results), 'row')} to {output}.")
+    if getattr(saved.model, "domain_", None) is not None and results["outside"].any():
+        outside = table.ids[results["outside"].to_numpy()]
+        terminal.note(
+            f"Outside the training data, so less sure: {counted(len(outside), 'sample')} ({listing(outside)})."
+        )
+    if table.y is not None and hasattr(saved.model, "predict"):
+        _report_error(table.y, results["predicted"], terminal.note if output is None else terminal.say)
+
+
+def required_inputs(model: Any) -> NDArray:
+    if isinstance(model, Model):
+        return model.required_features_
+    return model._input_names()[getattr(model, "support_", slice(None))]
+
+
+def _read(saved: ModelFile, data: str, absent: str | None, reading: Reading) -> Table:
+    known = saved.model.classes_.tolist() if hasattr(saved.model, "predict") else []
+    options = asdict(replace(reading, target=reading.target or saved.target))
+    table = read_new_samples(
+        data,
+        required_inputs(saved.model),
+        known_classes=known,
+        absent=absent,
+        aliases=saved.aliases,
+        **options,
+    )
+    if table.y is None and (reading.target or reading.labels):
+        raise InputError(f"{reading.labels or data} has no labels in {options['target']!r}. Check --target.")
+    leave_unscored(table, known)
+    if table.X.shape[1] and len(empty := table.ids[table.X.isna().to_numpy().all(axis=1)]):
+        table.notes.append(f"With no measurement, so the prediction is a guess: {listing(empty)}.")
+    for sentence in description(data, table):
+        terminal.note(sentence)
+    return table
+
+
+def _results(model: Any, table: Table) -> pd.DataFrame:
+    """The id, the class and the probabilities; for a transformer, the id and its outputs."""
+    # A bare selector wants every column, but gives no weight to those that it dropped.
+    X = (
+        table.X
+        if isinstance(model, Model)
+        else table.X.reindex(columns=model.feature_names_in_, fill_value=0.0)
+    )
+    if hasattr(model, "predict"):
+        numbers, names = model.predict_proba(X), [f"p_{name}" for name in model.classes_]
+    else:
+        numbers, names = model.transform(X), list(model.get_feature_names_out())
+    if len(overflowed := table.ids[~np.isfinite(numbers).all(axis=1)]):
+        raise InputError(f"The model gives no finite result for {listing(overflowed)}. Check their values.")
+    results = pd.DataFrame(numbers, columns=names)
+    if hasattr(model, "predict"):
+        results.insert(0, "predicted", model.classes_[numbers.argmax(axis=1)])
+    results.insert(0, "id", table.ids, allow_duplicates=True)
+    if getattr(model, "domain_", None) is not None:
+        results["outside"] = model.outlier_scores(X)["outside"].to_numpy()
+    return results
+
+
+def _report_error(labels: pd.Series, predicted: pd.Series, show: Callable[[str], None]) -> None:
+    from ..evaluation.held_out import error_rates
+
+    labelled = labels.notna().to_numpy()
+    if labelled.any():
+        truth = labels.to_numpy(dtype=object)[labelled]
+        wrong = truth != predicted.to_numpy(dtype=object)[labelled]
+        error, balanced = map(terminal.figure, error_rates(wrong, truth))
+        show(
+            f"Error {error} ({wrong.sum():,} of {counted(len(wrong), 'labelled sample')}); balanced error {balanced}."
+        )

@@ -1,0 +1,68 @@
+"""The model files that every later release must read. Run this file to write those that are missing.
+
+A released file is never rewritten: `--all` is only for a format that no release has used yet.
+"""
+
+import json
+import sys
+from itertools import cycle
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import fewdim as fd
+from fewdim.core.transforms import TRANSFORMS
+
+FOLDER = Path(__file__).parent
+
+ESTIMATORS = {
+    "baseline": fd.Baseline(),
+    "lda": fd.LDA(priors=[0.2, 0.3, 0.5]),
+    "stepwise-lda": fd.StepwiseLDA(),
+    "plsda": fd.PLSDA(scale="pareto"),
+    "plsda-cv": fd.PLSDACV(),
+    "plsda-eliminated": fd.VIPEliminator(),
+    "pairwise": fd.Pairwise(fd.VIPEliminator()),
+    "linear-svm": fd.LinearSVM(),
+    "knn": fd.KNN(p=1, kernel="triangular", ties="first"),
+    "knn-cv": fd.KNNCV(kernel=["rectangular", "optimal"], priors="equal"),
+    "weighted-knn-cv": fd.WeightedKNNCV(),
+    "subspace-knn-cv": fd.SubspaceKNNCV(),
+    "dann": fd.DANN(neighborhood_size=15, epsilon=0.3),
+    "dann-cv": fd.DANNCV(max_features=3),
+    "between-class-projection": fd.BetweenClassProjection(),
+    "f-weighting": fd.FWeighting(),
+    "preprocessor": fd.Preprocessor(transformation="log"),
+    "model": fd.Model(fd.Pairwise(fd.PLSDACV())),
+} | {
+    f"model-{name}": fd.Model(fd.PLSDACV(), preprocessor=fd.Preprocessor(transformation=name, scale=scale))
+    for name, scale in zip(TRANSFORMS, cycle(["unit", "pareto", "none"]))
+}
+
+
+def counts(n_rows, seed):
+    """Five columns of counts, the first three high in one class each."""
+    codes = np.arange(n_rows) % 3
+    values = np.random.default_rng(seed).poisson(4 + 5 * np.eye(3, 5)[codes])
+    X = pd.DataFrame(values, columns=["a", "β", "1100.5", "d", "e"], dtype=float)
+    return X, np.array(["mild disease", "NA", "well"], dtype=object)[codes]
+
+
+def outputs(model, X):
+    """Everything that a file promises to reproduce."""
+    methods = [name for name in ("predict_proba", "transform", "outlier_scores") if hasattr(model, name)]
+    return {name: np.asarray(getattr(model, name)(X), dtype=float).tolist() for name in methods}
+
+
+def write(name):
+    model, new = ESTIMATORS[name].fit(*counts(30, 0)), counts(4, 1)[0]
+    fd.save(model, FOLDER / f"{name}.fewdim", target="class")
+    expected = {"X": new.to_dict("list"), "outputs": outputs(model, new)}
+    (FOLDER / f"{name}.json").write_text(json.dumps(expected) + "\n")
+
+
+if __name__ == "__main__":
+    for name in ESTIMATORS:
+        if "--all" in sys.argv or not (FOLDER / f"{name}.fewdim").exists():
+            write(name)
