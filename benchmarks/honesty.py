@@ -97,7 +97,11 @@ def main():
     runs = pd.DataFrame(
         Parallel(-1)(delayed(one_run)(number, seed) for number in range(len(SCENARIOS)) for seed in seeds)
     )
-    print("| scenario | coverage | width | quoted | truth | beats baseline |\n" + "|---" * 6 + "|")
+    print(
+        "| scenario | coverage | width | quoted | truth | beats baseline | coverage when it does |\n"
+        + "|---" * 7
+        + "|"
+    )
     pools = {
         "**all noise**": runs.query("signal == 'noise'"),
         "**all weak**": runs.query("signal == 'weak'"),
@@ -106,7 +110,10 @@ def main():
     for name, part in (dict(list(runs.groupby("scenario", sort=False))) | pools).items():
         mean = part.mean(numeric_only=True)
         figures = f"{mean.covered:.1%} | {mean.width:.3f} | {mean.quoted:.3f} | {mean.truth:.3f}"
-        print(f"| {name} | {figures} | {mean['beats baseline']:.1%} |")
+        claims = part[part["beats baseline"]]
+        print(
+            f"| {name} | {figures} | {len(claims) / len(part):.1%} | {claims.covered.sum()} of {len(claims)} |"
+        )
     noise = runs.query("signal == 'noise'").groupby("scenario", sort=False)
     print(
         "\nOn noise: the methods' mean balanced error, and the worst method's mean distance from the priors"

@@ -5,10 +5,10 @@ from math import ceil, floor
 
 import numpy as np
 
-from .arrays import TIE, Floats, Ints, first_best, highest
+from .arrays import TIE, Bools, Floats, Ints, first_best, highest
 from .folds import Folds
 from .mcnemar import Judge
-from .pls import component_limit, fit_components
+from .pls import Components, HeldOut, component_limit, fit_components
 from .pls_problem import Problem
 
 # The price, in loss, of twice the variables and of one more component.
@@ -30,62 +30,86 @@ class Tuning:
 
 @dataclass(frozen=True)
 class Step:
-    """One subset on the path. `columns` are those of the fit on all rows."""
+    """One size on the path, at its chosen dimension."""
 
-    columns: Ints
+    columns: Ints  # those of the fit on all rows
     n_components: int
-    score: float
-    p_value: float
+    correct: Bools
+    fold_losses: Floats  # each fold's part of the mean loss
 
 
 @dataclass(frozen=True)
 class Elimination:
     steps: list[Step]
+    p_values: Floats
     kept: int  # the step that is chosen
     cv_scores: Floats  # of rows that did not rank the variables, per unit of separation
 
 
+class _Survivors:
+    """The columns that each fit still has. All fits have equally many."""
+
+    def __init__(self, problem: Problem, tuning: Tuning) -> None:
+        self.problem, self.tuning, self.size = problem, tuning, len(problem.mean)
+        self.columns, self.alive = np.arange(self.size), np.ones((1, self.size), dtype=bool)
+
+    def keep(self, importance: Floats, size: int) -> None:
+        """Keep the most important: by one ranking for each fit, or by one for all."""
+        alive = highest(np.where(self.alive, importance, -np.inf), size)
+        self.problem, used = self.problem.keeping(alive)
+        self.columns, self.alive, self.size = self.columns[used], alive.take(used, axis=1), size
+
+    def fit(self, n_components: int) -> Components:
+        limit = component_limit(n_components, self.size, self.tuning.folds)
+        return fit_components(self.problem, limit, self.tuning.priors)
+
+    def validate(self, n_components: int) -> HeldOut:
+        return self.fit(n_components).held_out(self.tuning.folds.fold_of, self.tuning.y)
+
+    def step(self, held_out: HeldOut, n_components: int) -> Step:
+        margins, weights = held_out.margins[:, n_components - 1], self.tuning.judge.weights
+        losses = np.bincount(held_out.fit_of, weights * _loss(margins)) / len(margins)
+        return Step(self.columns[self.alive[-1]], n_components, margins > 0, losses)
+
+
+def _loss(margins: Floats) -> Floats:
+    """Smoother than counting errors, and flat once a row is safe, so easy classes need few variables."""
+    return np.minimum(np.maximum(0.5 - margins, 0), 1)
+
+
 def eliminate_in_folds(problem: Problem, tuning: Tuning, fraction: float) -> Elimination:
     """Let every fold eliminate on its own, and keep the size that does best on the rows it held out."""
-    varies = problem.weights[-1:] > 0
-    problem, columns = (
-        problem.keeping(varies) if varies.any() and not varies.all() else (problem, np.arange(varies.size))
-    )
-    judge, size = tuning.judge, len(columns)
-    alive = np.ones((len(problem.mask), size), dtype=bool)
-    subsets, dimensions, losses, correct, cv_scores = [], [], [], [], []
+    survivors, steps, cv_scores = _Survivors(problem, tuning), [], []
+    if 0 < (n_varying := int(np.sum(problem.weights[-1] > 0))) < survivors.size:
+        survivors.keep(np.sign(problem.weights[-1:]), n_varying)
     while True:
-        fits = fit_components(
-            problem, component_limit(tuning.max_components, size, tuning.folds), tuning.priors
-        )
-        held_out = fits.held_out(tuning.folds.fold_of, tuning.y)
-        # Smoother than counting errors, and flat once a row is safe, so easy classes need few variables.
-        row_losses = np.clip(0.5 - held_out.margins, 0, 1)
-        loss = judge.scores(row_losses)
-        choice = first_best(-loss - _COMPONENT_COST * np.arange(len(loss)))
-        subsets.append(columns[alive[-1]])
-        dimensions.append(choice + 1)
-        losses.append(np.bincount(tuning.folds.fold_of, judge.weights * row_losses[:, choice]))
-        correct.append(held_out.correct[:, choice].copy())
-        cv_scores.append(held_out.class_scores(choice + 1))
-        if size == 1:
+        held_out = survivors.validate(tuning.max_components)
+        losses = tuning.judge.scores(_loss(held_out.margins))
+        n_components = first_best(-losses - _COMPONENT_COST * np.arange(len(losses))) + 1
+        steps.append(survivors.step(held_out, n_components))
+        cv_scores.append(held_out.class_scores(n_components))
+        if (size := survivors.size) == 1:
             break
-        importance = np.where(alive, fits.only(slice(None), choice + 1).coefficient_sizes(), -np.inf)
         share = max(fraction, 0.5) if size > _HALVING_ABOVE else fraction
-        size = max(1, size - max(1, floor(share * size)))
-        alive = highest(importance, size)
-        problem, used = problem.keeping(alive)
-        alive, columns = alive[:, used], columns[used]
-    _, scores, p_values = judge.choose(np.column_stack(correct), 1.0)
-    steps = [Step(*step) for step in zip(subsets, dimensions, scores, p_values, strict=True)]
-    sizes, by_fold = np.array([len(subset) for subset in subsets]), np.array(losses) / len(tuning.y)
+        importance = held_out.fits.only(slice(None), n_components).coefficient_sizes()
+        survivors.keep(importance, _without(size, floor(share * size)))
+    sizes, by_fold = (
+        np.array([len(step.columns) for step in steps]),
+        np.array([step.fold_losses for step in steps]),
+    )
     total = by_fold.sum(axis=1)
     # For calibration, a row is scored at the size that the other folds would choose.
-    without = np.array([_cheapest(total - own, sizes) for own in by_fold.T])[tuning.folds.fold_of]
     unbiased = np.empty_like(cv_scores[0])
-    for step in np.unique(without):
-        unbiased[without == step] = cv_scores[step][without == step]
-    return Elimination(steps, _cheapest(total, sizes), unbiased)
+    for fold, own in enumerate(by_fold.T):
+        rows = tuning.folds.fold_of == fold
+        unbiased[rows] = cv_scores[_cheapest(total - own, sizes)][rows]
+    p_values = tuning.judge.choose(np.column_stack([step.correct for step in steps]), 1.0)[2]
+    return Elimination(steps, p_values, _cheapest(total, sizes), unbiased)
+
+
+def _without(size: int, dropped: int) -> int:
+    """At least one variable goes, and at least one stays."""
+    return max(1, size - max(1, dropped))
 
 
 def _cheapest(losses: Floats, sizes: Ints) -> int:
@@ -102,40 +126,31 @@ def eliminate_by_mcnemar(
     problem: Problem, tuning: Tuning, fraction: float, alpha: float, vip_limit: float, keep_alpha: float
 ) -> Elimination:
     """Rank on all rows, and keep the last subset whose accuracy holds up (Mehmood et al. 2011)."""
+    survivors, judge = _Survivors(problem, tuning), tuning.judge
     steps: list[Step] = []
-    best_score, best_correct, best_step = -1.0, np.empty(0, dtype=bool), 0
-    current, columns = problem, np.arange(len(problem.mean))
+    p_values, best, best_score = [], 0, -1.0
     while True:
-        limit = component_limit(tuning.max_components, len(columns), tuning.folds)
-        fits = fit_components(current, limit, tuning.priors)
-        correct = fits.held_out(tuning.folds.fold_of, tuning.y).correct
-        choice, scores, _ = tuning.judge.choose(correct, alpha)
+        held_out = survivors.validate(tuning.max_components)
+        choice, scores, _ = judge.choose(held_out.correct, alpha)
         if scores[choice] >= best_score - TIE:
-            best_score, best_correct, best_step = scores[choice], correct[:, choice], len(steps)
-        p_value = tuning.judge.p_values(best_correct, correct[:, choice, None])[0]
-        steps.append(Step(columns, choice + 1, float(scores[choice]), float(p_value)))
-        vip = fits.only(slice(-1, None), choice + 1).vip(len(columns))
+            best, best_score = len(steps), scores[choice]
+        steps.append(survivors.step(held_out, choice + 1))
+        p_values.append(judge.p_values(steps[best].correct, steps[-1].correct[:, None])[0])
+        vip = held_out.fits.only(slice(-1, None), choice + 1).vip(survivors.size)
         n_low = np.count_nonzero(vip < vip_limit - 1e-9)
-        if n_low == 0 or len(columns) == 1:
+        if n_low == 0 or survivors.size == 1:
             break
-        current, used = current.keeping(
-            highest(vip, max(1, len(columns) - max(1, ceil(fraction * n_low - 1e-9))))
-        )
-        columns = columns[used]
-    kept = max(index for index in range(best_step, len(steps)) if steps[index].p_value >= keep_alpha)
-    return Elimination(steps, kept, _replay_in_folds(problem, tuning, steps[: kept + 1]))
+        survivors.keep(vip, _without(survivors.size, ceil(fraction * n_low - 1e-9)))
+    kept = max(index for index in range(best, len(steps)) if p_values[index] >= keep_alpha)
+    return Elimination(steps, np.array(p_values), kept, _replay_in_folds(problem, tuning, steps[: kept + 1]))
 
 
 def _replay_in_folds(problem: Problem, tuning: Tuning, steps: list[Step]) -> Floats:
     """Held-out scores when each fold eliminates down to the same sizes from its training rows alone."""
-    alive = np.ones((len(problem.mask), len(problem.mean)), dtype=bool)
-    step = steps[0]
+    survivors, step = _Survivors(problem, tuning), steps[0]
     for following in steps[1:]:
-        # Halving is fine enough for one temperature, and takes a fraction of the steps.
-        if following is steps[-1] or len(following.columns) <= len(step.columns) / 2:
-            vip = fit_components(problem, step.n_components, tuning.priors).vip(len(step.columns))
-            alive = highest(np.where(alive, vip, -np.inf), len(following.columns))
-            problem, used = problem.keeping(alive)
-            alive, step = alive[:, used], following
-    fits = fit_components(problem, step.n_components, tuning.priors)
-    return fits.held_out(tuning.folds.fold_of, tuning.y).class_scores(step.n_components)
+        # Coarse steps are enough for one temperature, and take a fraction of the time.
+        if following is steps[-1] or len(following.columns) <= survivors.size / 4:
+            survivors.keep(survivors.fit(step.n_components).vip(survivors.size), len(following.columns))
+            step = following
+    return survivors.validate(step.n_components).class_scores(step.n_components)

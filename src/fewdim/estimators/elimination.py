@@ -35,8 +35,8 @@ class VIPEliminator(TakesGroups, Selector, PLSClassifier):
     Attributes
     ----------
     support_ : bool array of shape (variables,)
-    path_ : DataFrame with the columns n_features, n_components, tuning_score and p_value
-        The scores were optimised, so they are not estimates of accuracy on new samples.
+    path_ : DataFrame with the columns n_features, n_components, tuning_score, p_value and tuning_loss
+        "cv" goes by the loss. The scores were optimised, so they are no estimates for new samples.
     n_components_, vip_, coef_, x_weights_, … : as in `PLSDA`, with zeros for the dropped variables
 
     Examples
@@ -94,8 +94,13 @@ class VIPEliminator(TakesGroups, Selector, PLSClassifier):
         else:
             path = eliminate_by_mcnemar(problem, tuning, fraction, alpha, vip_limit, keep_alpha)
         self.path_ = pd.DataFrame(
-            [(len(step.columns), step.n_components, step.score, step.p_value) for step in path.steps],
-            columns=["n_features", "n_components", "tuning_score", "p_value"],
+            {
+                "n_features": [len(step.columns) for step in path.steps],
+                "n_components": [step.n_components for step in path.steps],
+                "tuning_score": [tuning.judge.scores(step.correct) for step in path.steps],
+                "p_value": path.p_values,
+                "tuning_loss": [step.fold_losses.sum() for step in path.steps],
+            }
         )
         kept = path.steps[path.kept]
         self.support_ = np.zeros(self.n_features_in_, dtype=bool)
