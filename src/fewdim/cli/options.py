@@ -58,7 +58,7 @@ class Validating:
     test_labels: Annotated[Text, _validate("FILE", "Its label file, if that is not --labels.")] = None
     absent: Absent = None
     scale: Annotated[str, _validate("S", "auto, none, unit or pareto.")] = "auto"
-    transform: Annotated[str, _validate("T", "auto, none, log, log-share, clr or snv.")] = "auto"
+    transform: Annotated[str, _validate("T", "auto, none, log, log-share, rarefy, clr or snv.")] = "auto"
     folds: Annotated[int, _validate("N", "The number of outer folds.", min=2)] = 5
     repeats: Annotated[str, _validate("N", "Repeats of the folds; auto is 3, or 1 above 2,000 rows.")] = (
         "auto"

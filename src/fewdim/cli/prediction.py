@@ -37,9 +37,7 @@ def predict_file(path: str, data: str, output: str | None, absent: str | None, r
         terminal.note(f"Wrote {counted(len(results), 'row')} to {output}.")
     if getattr(saved.model, "domain_", None) is not None and results["outside"].any():
         outside = table.ids[results["outside"].to_numpy()]
-        terminal.note(
-            f"Outside the training data, so less sure: {counted(len(outside), 'sample')} ({listing(outside)})."
-        )
+        terminal.note(f"Outside the training data: {counted(len(outside), 'sample')} ({listing(outside)}).")
     if table.y is not None and hasattr(saved.model, "predict"):
         _report_error(table.y, results["predicted"], terminal.note if output is None else terminal.say)
 
@@ -102,6 +100,5 @@ def _report_error(labels: pd.Series, predicted: pd.Series, show: Callable[[str],
         truth = labels.to_numpy(dtype=object)[labelled]
         wrong = truth != predicted.to_numpy(dtype=object)[labelled]
         error, balanced = map(terminal.figure, error_rates(wrong, truth))
-        show(
-            f"Error {error} ({wrong.sum():,} of {counted(len(wrong), 'labelled sample')}); balanced error {balanced}."
-        )
+        count = counted(len(wrong), "labelled sample")
+        show(f"Error {error} ({wrong.sum():,} of {count}); balanced error {balanced}.")

@@ -98,10 +98,8 @@ def _print_classes(result: Comparison, recommended: dict[str, Any]) -> None:
         rows = _with_confusion(rows, [[f"{n:,.{int(averaged)}f}" for n in row] for row in found.confusion])
     terminal.table(rows)
     if "positive" in recommended:
-        terminal.say(
-            f"With {recommended['positive']!r} as positive: sensitivity {figure(recommended['sensitivity'])}, "
-            f"specificity {figure(recommended['specificity'])}."
-        )
+        rates = ", ".join(f"{name} {figure(recommended[name])}" for name in ("sensitivity", "specificity"))
+        terminal.say(f"With {recommended['positive']!r} as positive: {rates}.")
 
 
 def _with_confusion(rows: list[list[str]], counts: list[list[str]]) -> list[list[str]]:

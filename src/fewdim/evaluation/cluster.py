@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
+from multiprocessing.pool import ThreadPool
 from typing import Any
 
 import numpy as np
@@ -39,9 +40,12 @@ def _connect(address: str) -> Any:
     remedy = "Give the address that 'dask scheduler' prints, as tcp://HOST:PORT."
     if not address.strip():  # Dask would start a cluster of its own
         raise InputError(f"The scheduler's address is empty. {remedy}")
+    options = {"timeout": _CONNECT_SECONDS, "set_as_default": False}
     try:
-        return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError, TypeError, RuntimeError) as error:
+        # Dask's own timeout does not cover a port that accepts and then says nothing, like the dashboard's.
+        with ThreadPool(1) as pool:
+            return pool.apply_async(Client, [address], options).get(2 * _CONNECT_SECONDS)
+    except Exception as error:  # a wrong host, port and protocol each raise their own
         raise InputError(f"No Dask scheduler answers at {address}. {remedy}") from error
 
 

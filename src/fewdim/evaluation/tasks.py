@@ -28,7 +28,7 @@ def run_tasks(
     n_jobs: int | None,
     progress: Progress | None,
 ) -> list[Result]:
-    """`work(X, task)` for each task, in order. With one BLAS thread each, the workers' number changes no digit."""
+    """`work(X, task)` for each task, in order. With one BLAS thread each, all workers agree exactly."""
     if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
         raise InputError(f"n_jobs={n_jobs!r} is not possible. Give a number of workers, or -1 for all cores.")
     results: dict[int, Result] = {}

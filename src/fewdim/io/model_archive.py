@@ -7,7 +7,6 @@ import os
 import zipfile
 from typing import Any
 
-import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
@@ -70,13 +69,15 @@ def read_archive(path: PathLike) -> dict[str, Any]:
             return _contents(archive, os.path.getsize(file))
     except _Newer as error:
         raise InputError(
-            f"{path} has model format {error}, and fewdim {__version__} reads up to {VERSION}. Install a newer fewdim."
+            f"{path} has model format {error}, and fewdim {__version__} reads up to {VERSION}. "
+            "Install a newer fewdim."
         ) from None
     except PermissionError as error:
         raise InputError(f"{path} cannot be opened: {error.strerror}.") from error
     except Exception as error:  # zipfile, zlib, json and NumPy each have several of their own
         raise InputError(
-            f"{path} is damaged or not a fewdim model ({str(error)[:150]}). Give a file written by --save or fewdim.save."
+            f"{path} is damaged or not a fewdim model ({str(error)[:150]}). "
+            "Give a file written by --save or fewdim.save."
         ) from error
 
 
