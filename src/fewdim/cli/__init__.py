@@ -1,6 +1,7 @@
 """The command line: parses, calls, prints. Each command imports what it needs only when it runs."""
 
 import io
+import logging
 import sys
 
 from .interrupt import exit_on_interrupt
@@ -9,6 +10,7 @@ from .interrupt import exit_on_interrupt
 def main() -> None:
     """The `fewdim` process."""
     exit_on_interrupt()
+    logging.disable(logging.ERROR)  # Dask logs a traceback for each failure that we explain ourselves
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a name may be outside the terminal's encoding
 

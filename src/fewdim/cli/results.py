@@ -16,8 +16,6 @@ def print_result(result: Comparison, one_method: bool) -> None:
     folds, repeats, seed = (content["validation"][key] for key in ("folds", "repeats", "seed"))
     terminal.heading(f"Nested cross-validation: {folds} folds, {counted(repeats, 'repeat')}, seed {seed}")
     _print_methods(content["methods"], None if one_method else result.recommended)
-    if not one_method:
-        terminal.say("* recommended. p: McNemar's test against the lowest balanced error.", "dim")
     terminal.heading(result.conclusion())
     if figure(result.balanced_error) != figure(result[result.recommended].balanced_error):
         terminal.say("This figure allows for the choice among methods; the table's does not.", "dim")
@@ -58,11 +56,12 @@ def _print_methods(rows: list[dict[str, Any]], recommended: str | None) -> None:
             terminal.line(f"{text}  {choice * beside}".rstrip(), "bold" if name != row["name"] else "")
         else:
             terminal.say(f"{name.ljust(max(map(len, ['method', *names])))}  {row['status']}: {row['reason']}")
+    if recommended:
+        terminal.say("* recommended. p: McNemar's test against the lowest balanced error.", "dim")
     if any(tuned) and not beside:
         terminal.line()
         choices = [[row["name"], choice] for row, choice in zip(rows, tuned, strict=True) if choice]
         terminal.table([["method", "tuned"], *choices], left=(0, 1))
-        terminal.line()
 
 
 def _print_permutation(test: dict[str, Any], subject: str) -> None:
