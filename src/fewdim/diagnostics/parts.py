@@ -63,7 +63,7 @@ class Parts:
         members = self.pls_members()
         if len(members) == 1:
             return members[0]
-        wanted = [] if classes is None else np.unique(class_numbers(self.whole.classes_, classes))
+        wanted = np.unique(class_numbers(self.whole.classes_, [] if classes is None else classes))
         for member in members:
             if np.array_equal(member.classes_, self.whole.classes_[wanted]):
                 return member

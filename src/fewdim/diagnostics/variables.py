@@ -13,6 +13,7 @@ from .sampling import sample_rows
 from .weights import coefficients, importance, is_linear
 
 _MOST_RANKED_ROWS = 20_000
+_MOST_SNV_COLUMNS = 20_000  # plenty for a spectrum's mean and spread
 
 
 def variable_table(result: Comparison, top: int | None = None, *, selectivity: bool = True) -> pd.DataFrame:
@@ -23,7 +24,7 @@ def variable_table(result: Comparison, top: int | None = None, *, selectivity: b
     model selectivity_ratio, which takes a pass over all the data unless `selectivity` is False.
 
     The fold change is the mean of the positive class, or else of the highest, over the mean of the other
-    classes' means. It is NaN for a variable with negative values.
+    classes' means. It is NaN for a variable with negative values, and after the "snv" transform.
     """
     parts, data, ranking = Parts.of(result), result.study.data, importance(result)
     columns = ranked_columns(ranking, parts.support, top)
@@ -31,11 +32,12 @@ def variable_table(result: Comparison, top: int | None = None, *, selectivity: b
     means = _class_means(values, data.y, data.n_classes)
     highest = np.nan_to_num(means, nan=-np.inf).argmax(axis=0)
     above = highest if result.positive is None else np.full(len(columns), result.positive)
+    signed = (values < 0).any(axis=0) | (result.model.preprocessor_.transformation_ == "snv")
     table = pd.DataFrame(
         {
             "importance": ranking.to_numpy()[columns],
             "higher_in": result.classes[highest],
-            "fold_change": np.where((values < 0).any(axis=0), np.nan, _fold_changes(means, above)),
+            "fold_change": np.where(signed, np.nan, _fold_changes(means, above)),
             "missing": np.isnan(data.X.take(columns, axis=1)).mean(axis=0),
             "stability": result[result.recommended].stability[columns],
         },
@@ -60,13 +62,16 @@ def ranked_columns(ranking: pd.Series, support: Bools, top: int | None) -> Ints:
 def comparable_values(result: Comparison, columns: Ints) -> Floats:
     """The values as given, but for each sample's own size where the model takes that out."""
     X, preprocessor = result.study.data.X, result.model.preprocessor_
-    if preprocessor.transformation_ == "snv":
-        return preprocessor._transformed(X).take(columns, axis=1)
     values = X.take(columns, axis=1)
-    if preprocessor.transformation_ in PER_SAMPLE:
-        totals = X.sum(axis=1, keepdims=True, where=~np.isnan(X))
-        values /= np.where(totals > 0, totals, np.nan)
-    return values
+    if preprocessor.transformation_ == "snv":
+        spectra = pd.DataFrame(X[:, :: -(-X.shape[1] // _MOST_SNV_COLUMNS)].T)
+        centres, sizes = spectra.mean().to_numpy(), spectra.std().to_numpy()
+    elif preprocessor.transformation_ in PER_SAMPLE:
+        centres, sizes = np.zeros(len(X)), X.sum(axis=1)
+        sizes[np.isnan(sizes)] = np.nansum(X[np.isnan(sizes)], axis=1)
+    else:
+        return values
+    return (values - centres[:, None]) / np.where(sizes > 0, sizes, np.nan)[:, None]
 
 
 def _class_means(values: Floats, y: Ints, n_classes: int) -> Floats:

@@ -79,16 +79,25 @@ def pls_view(
     for fold, columns in enumerate(found.fold_columns[: len(folds)]):
         train, test = folds.train[fold, refit.rows], folds.fold_of[refit.rows] == fold
         fit = refit.on(train, columns)
-        # With two classes each component points to the second by itself.
+        # With two classes each component points to the second by itself. With more, it is turned to agree
+        # with the whole model on the training rows, so nothing looks at where the held-out rows fall.
         signs = 1 if refit.binary else np.copysign(1, np.vecdot(fit.scores[train].T, whole.scores[train].T))
         held_out[test], opls[test] = (fit.scores * signs)[test], fit.opls[test]
         press += _squared_errors(fit.scores, refit.targets, train, test)
     q2 = 1 - press / (len(refit.y) * refit.targets.var(axis=0).sum())
     explained = whole.explained.assign(q2=q2[: len(whole.explained)])
     flip = np.array([-1 if result.positive == refit.y.min() else 1, 1])
-    both_opls = (whole.opls * flip, opls * flip) if refit.binary else (None, None)
-    scores = whole.scores[:, : len(explained)], held_out[:, : len(explained)]
-    return PLSView(refit.rows, refit.y, result.classes, *scores, *both_opls, explained, refit.note())
+    return PLSView(
+        refit.rows,
+        refit.y,
+        result.classes,
+        fitted=whole.scores[:, : len(explained)],
+        held_out=held_out[:, : len(explained)],
+        opls_fitted=whole.opls * flip if refit.binary else None,
+        opls_held_out=opls * flip if refit.binary else None,
+        explained=explained,
+        note=refit.note(),
+    )
 
 
 def _rows(result: Comparison, classes: ArrayLike | None) -> Ints:
@@ -136,7 +145,7 @@ class _Refit:
         self.n_components = usual if n_components is None else whole_number("n_components", n_components)
         self.n_opls = own if n_components is None else n_components
         self.most_columns = max(50, MOST_CELLS // len(rows) // max(1, n_classes // 8))
-        self.too_wide = self.X.shape[1] > self.most_columns
+        self.too_wide = self.X.shape[1] * len(rows) > 2 * MOST_CELLS
         # One order for all folds, so that their samples of columns overlap. It owes nothing to the labels.
         self.order = np.random.default_rng(0).permutation(self.X.shape[1])
         self.thinned = False
@@ -165,13 +174,13 @@ class _Refit:
 
     def _prepared(self, train: Bools, columns: Ints) -> Floats:
         preprocessor, inputs = clone(self.preprocessor), np.arange(self.X.shape[1])
-        if self.too_wide:  # a sample of columns would mislead the automatic rule, which reads no labels
+        if self.too_wide:  # a sample of columns would mislead the automatic rule
             preprocessor.set_params(
                 scale=self.preprocessor.scale_, transformation=self.preprocessor.transformation_
             )
             inputs = np.union1d(columns, self.order[: self.most_columns]) if self._normalises else columns
         X = self.X[np.ix_(self.rows, inputs)]
-        return preprocessor.fit(X[train])._apply(X)[:, np.searchsorted(inputs, columns)]
+        return preprocessor.fit(X[train], self.y[train])._apply(X)[:, np.searchsorted(inputs, columns)]
 
     @property
     def _normalises(self) -> bool:

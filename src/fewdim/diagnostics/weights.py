@@ -2,6 +2,7 @@
 
 from itertools import combinations
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ import pandas as pd
 from ..core.arrays import Floats, Ints
 from ..core.class_moments import class_moments
 from ..core.scaling import column_moments
+from ..core.transforms import LOGARITHMIC
 from ..errors import InputError
 from ..estimators.linear import LinearClassifier
 from ..estimators.svm import LinearSVM
@@ -17,6 +19,8 @@ from .parts import Parts, class_names, class_numbers, pair_name
 from .sampling import sample_rows
 
 _MOST_CELLS = 20_000_000
+# Importances that took a pass over the data, with the fit they belong to. Several figures need them.
+_FOUND: WeakKeyDictionary[Any, tuple[Any, pd.Series]] = WeakKeyDictionary()
 
 
 def is_linear(parts: Parts) -> bool:
@@ -40,7 +44,7 @@ def coefficients(source: Any, *, positive: Any = None) -> pd.DataFrame:
     if parts.preprocessor is not None and parts.preprocessor.scale_ != "none":
         values *= parts.preprocessor.scale_weights_
     table = pd.DataFrame(values.T + 0.0, parts.index(), names)  # adding zero clears the sign of −0
-    table.attrs["unit"] = _unit("none" if parts.preprocessor is None else parts.preprocessor.transformation_)
+    table.attrs["unit"] = coefficient_unit(parts)
     return table
 
 
@@ -54,13 +58,12 @@ def _contrasts(parts: Parts, favoured: int | None = None) -> tuple[Floats, list[
     return values, [pair_name(classes, *(pair[::-1] if pair[0] == favoured else pair)) for pair in pairs]
 
 
-def _unit(transformation: str) -> str:
+def coefficient_unit(parts: Parts) -> str:
+    transformation = "none" if parts.preprocessor is None else parts.preprocessor.transformation_
     if transformation == "none":
         return "original unit"
-    logarithmic = "log" in transformation or transformation == "clr"
-    return f"unit on the {transformation} scale" + " (a log scale)" * (
-        logarithmic and transformation != "log"
-    )
+    unclear = transformation in LOGARITHMIC and transformation != "log"
+    return f"unit on the {transformation} scale" + " (a log scale)" * unclear
 
 
 def importance(source: Any) -> pd.Series:
@@ -80,7 +83,12 @@ def importance(source: Any) -> pd.Series:
         raise InputError(
             f"{type(parts.method).__name__} keeps no importances. Give the result of compare or evaluate."
         )
-    return _standardised(source, parts) if is_linear(parts) else _f_statistics(source, parts)
+    if source.model not in _FOUND or _FOUND[source.model][0] is not parts.method:
+        _FOUND[source.model] = (
+            parts.method,
+            (_standardised if is_linear(parts) else _f_statistics)(source, parts),
+        )
+    return _FOUND[source.model][1].copy()
 
 
 def _standardised(result: Comparison, parts: Parts) -> pd.Series:

@@ -12,11 +12,12 @@ from matplotlib.ticker import MaxNLocator
 from .svg import svg_text
 from .text import FONT_SIZE, PLAIN, labels, shortened, width
 
-INK, GREY, FAINT, ACCENT = "#222222", "#767676", "#e4e4e4", "#1f4e79"
+INK, GREY, MUTED, FAINT, ACCENT = "#222222", "#767676", "#bdbdbd", "#e4e4e4", "#1f4e79"
+DASHED: dict[str, Any] = {"color": GREY, "linestyle": (0, (4, 3)), "linewidth": 1}
 
 # Inches. The width is a journal's column, and about a phone's screen, so text keeps its size on both.
 WIDTH, ROW = 4.0, 0.2
-_LEFT, _RIGHT, _TOP, _BOTTOM = 0.68, 0.2, 0.18, 0.46
+_LEFT, _RIGHT, _TOP, _BOTTOM = 0.68, 0.2, 0.2, 0.46
 _KEY_ROW, _KEY_HANDLE = 0.175, 0.36
 _MOST_KEYS = 30
 
@@ -43,49 +44,52 @@ def canvas(
     rows: Sequence[object] | None = None,
     height: float = 2.3,
     bottom: float = _BOTTOM,
+    right: float = _RIGHT,
 ) -> Axes:
-    """Labelled axes with a legend above. `rows` names the places 0, 1, … from the top down."""
+    """Labelled axes with a legend above. `rows` names the places 0, 1, … from the top down.
+
+    The height and margins, in inches, apply to new axes only.
+    """
     row_labels = None if rows is None else labels(rows)
     handles, names = _legend_entries(keys)
     n_columns = _legend_columns(names)
     anchor: dict[str, Any] = {"loc": "lower left", "bbox_to_anchor": (0, 1.02)}
     if ax is None:
-        left = _LEFT if row_labels is None else max(map(width, row_labels)) + 0.16 + 0.22 * bool(y_label)
+        left = _LEFT if row_labels is None else max(map(width, row_labels)) + 0.18 + 0.22 * bool(y_label)
         top = _TOP + _KEY_ROW * -(-len(names) // n_columns)
-        ax = _new_axes(max(left, 0.3), bottom, height, top)
+        ax = _new_axes(max(left, 0.3), right, bottom, height, top)
         anchor = {"loc": "upper center", "bbox_to_anchor": (0.5, 1), "bbox_transform": ax.figure.transFigure}
     _style(ax, x_label, y_label)
     if row_labels is not None:
         ax.set_yticks(range(len(row_labels)), row_labels, **PLAIN)
         ax.set_ylim(len(row_labels) - 0.4, -0.6)
-        ax.tick_params(axis="y", length=0)
+        ax.tick_params(axis="y", length=0, pad=5)
     if names:
         _legend(ax, handles, names, ncols=n_columns, **anchor)
     return ax
 
 
-def _new_axes(left: float, bottom: float, height: float, top: float) -> Axes:
+def _new_axes(left: float, right: float, bottom: float, height: float, top: float) -> Axes:
     total = bottom + height + top
-    figure = _Figure((WIDTH, total), layout="none")
-    return figure.add_axes((left / WIDTH, bottom / total, 1 - (left + _RIGHT) / WIDTH, height / total))
+    figure = _Figure((WIDTH, total))
+    figure.set_layout_engine("none")
+    return figure.add_axes((left / WIDTH, bottom / total, 1 - (left + right) / WIDTH, height / total))
 
 
 def _style(ax: Axes, x_label: str, y_label: str) -> None:
-    box = ax.get_position()
+    box, own = ax.get_position(), isinstance(ax.figure, _Figure)
     # A label is centred on the axes, so it has twice the room that lies to the right of their middle.
-    ax.set_xlabel(shortened(x_label, WIDTH * min(2 - box.x0 - box.x1, 1)) if _own(ax) else x_label, **PLAIN)
+    ax.set_xlabel(shortened(x_label, WIDTH * min(2 - box.x0 - box.x1, 1)) if own else x_label, **PLAIN)
     ax.set_ylabel(y_label, **PLAIN)
     ax.spines[["top", "right"]].set_visible(False)
     ax.spines[["left", "bottom"]].set_color(GREY)
     ax.tick_params(labelsize=FONT_SIZE, length=3, color=GREY)
     for axis in (ax.xaxis, ax.yaxis):
-        axis.set_major_locator(MaxNLocator(4 if box.width < 0.6 else 5, steps=[1, 2, 5, 10]))
+        axis.set_major_locator(
+            MaxNLocator(4 if axis is ax.xaxis and box.width < 0.6 else 6, steps=[1, 2, 5, 10])
+        )
         axis.get_offset_text().set_fontsize(FONT_SIZE)
-    ax.ticklabel_format(scilimits=(-2, 4), useOffset=False)
-
-
-def _own(ax: Axes) -> bool:
-    return isinstance(ax.figure, _Figure)
+    ax.ticklabel_format(scilimits=(-3, 4), useOffset=False)
 
 
 def _legend_entries(keys: Keys) -> tuple[list[Artist], list[str]]:
@@ -107,7 +111,7 @@ def _legend(ax: Axes, handles: list[Artist], names: list[str], **placement: Any)
         fontsize=FONT_SIZE,
         frameon=False,
         borderaxespad=0,
-        borderpad=0.2,
+        borderpad=0.35,
         handlelength=1.5,
         handletextpad=0.4,
         columnspacing=1.0,

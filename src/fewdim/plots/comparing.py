@@ -1,5 +1,7 @@
 """Figures of the methods side by side, and against chance."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 
@@ -8,12 +10,11 @@ from ..errors import InputError
 from ..evaluation.assessment import Assessment
 from ..evaluation.permutation import PermutationResult
 from ..evaluation.result import Comparison
-from .canvas import ACCENT, GREY, INK, ROW, canvas, count_axis, key
+from .canvas import ACCENT, DASHED, GREY, INK, MUTED, ROW, canvas, count_axis, key
 from .text import PLAIN, labels
 
-_CHANCE = {"color": GREY, "linestyle": (0, (4, 3)), "linewidth": 1}
-_RECOMMENDED = {"color": ACCENT, "marker": "D", "markersize": 6}
-_OTHER = {"color": GREY, "marker": "o", "markersize": 4.5}
+_RECOMMENDED: dict[str, Any] = {"color": ACCENT, "marker": "D", "markersize": 6}
+_OTHER: dict[str, Any] = {"color": GREY, "marker": "o", "markersize": 4.5}
 
 
 def _assessments(result: Comparison) -> dict[str, Assessment]:
@@ -28,7 +29,7 @@ def _keys(result: Comparison) -> list:
     chosen = [key("recommended", linestyle="none", **_RECOMMENDED)]
     return [
         *chosen * (len(result.methods) > 1 and result.verdict == "beats-baseline"),
-        key("guessing", **_CHANCE),
+        key("guessing", **DASHED),
     ]
 
 
@@ -37,12 +38,13 @@ def errors(result: Comparison, *, ax: Axes | None = None) -> Axes:
     found = _assessments(result)
     height = max(0.8, 1.15 * ROW * len(found))
     ax = canvas(ax, "Balanced error", keys=_keys(result), rows=list(found), height=height)
-    ax.axvline(result.chance, **_CHANCE)
+    ax.axvline(result.chance, **DASHED)
     for place, (name, assessment) in enumerate(found.items()):
         style = _style(result, name)
         ax.plot(assessment.interval, [place, place], color=style["color"], linewidth=1.5)
         ax.plot(assessment.balanced_error, place, clip_on=False, **style)
     ax.set_xlim(left=0)
+    ax.xaxis.set_major_formatter("{x:.0%}")
     return ax
 
 
@@ -55,13 +57,12 @@ def error_by_size(result: Comparison, *, ax: Axes | None = None) -> Axes:
     sizes = np.array([found[name].n_features for name in names])
     heights = np.array([found[name].balanced_error for name in names])
     inches = max(2.3, 0.18 * len(names))
-    ax = canvas(ax, "Variables used", "Balanced error", keys=_keys(result), height=inches)
+    ax = canvas(ax, "Variables used", "Balanced error", keys=_keys(result), height=inches, right=1.25)
     count_axis(ax, sizes.min(), sizes.max())
-    ax.axhline(result.chance, **_CHANCE)
+    ax.axhline(result.chance, **DASHED)
     top = 1.08 * max(result.chance, heights.max())
     ax.set_ylim(0, top)
-    box = ax.get_position()
-    ax.set_position((box.x0, box.y0, box.width * 0.68, box.height))  # the names stand to the right
+    ax.yaxis.set_major_formatter("{x:.0%}")
     places = _spread_out(heights / top, 0.16 / inches)
     for name, label, size, height, place in zip(
         names, labels(names, 1.1), sizes, heights, places, strict=True
@@ -69,7 +70,7 @@ def error_by_size(result: Comparison, *, ax: Axes | None = None) -> Axes:
         ax.plot(size, height, clip_on=False, **_style(result, name))
         start = ax.transAxes.inverted().transform(ax.transData.transform((size, height)))
         leader = [start[0], 1, 1.05], [start[1], start[1], place]
-        ax.plot(*leader, transform=ax.transAxes, color="#c8c8c8", linewidth=0.6, clip_on=False, zorder=1)
+        ax.plot(*leader, transform=ax.transAxes, color=MUTED, linewidth=0.6, clip_on=False, zorder=1)
         colour = ACCENT if name == result.recommended else INK
         ax.text(1.06, place, label, transform=ax.transAxes, va="center", color=colour, **PLAIN)
     return ax
@@ -88,13 +89,13 @@ def permutations(source: Comparison | PermutationResult, *, ax: Axes | None = No
     test = source.permutation if isinstance(source, Comparison) else source
     if test is None:
         raise InputError("This result has no permutation test. Run compare with n_permutations.")
-    true = {"color": ACCENT, "linewidth": 2}
+    true: dict[str, Any] = {"color": ACCENT, "linewidth": 2}
     keys = [
-        key("shuffled labels", color="#b5b5b5", linewidth=7),
+        key("shuffled labels", color=MUTED, linewidth=7, solid_capstyle="butt"),
         key(f"true labels (p = {test.p_value:.2g})", **true),
     ]
     ax = canvas(ax, f"Cross-validated {test.scoring.replace('_', ' ')}", "Permutations", keys=keys)
-    ax.stairs(*np.histogram(test.null_scores, _bins(test.null_scores)), fill=True, color="#b5b5b5")
+    ax.stairs(*np.histogram(test.null_scores, _bins(test.null_scores)), fill=True, color=MUTED)
     ax.axvline(test.score, **true)
     ax.locator_params(axis="y", integer=True)
     return ax

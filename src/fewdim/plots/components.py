@@ -14,7 +14,7 @@ from ..diagnostics.pls import class_codes, opls_scores
 from ..diagnostics.view import PLSView, pls_view
 from ..errors import InputError
 from ..evaluation.result import Comparison
-from .canvas import ACCENT, GREY, canvas, key, whole_ticks
+from .canvas import ACCENT, DASHED, GREY, MUTED, ROW, canvas, key, whole_ticks
 from .classes import class_keys, colour, draw_ellipse, draw_points
 
 _MOST_FLAGGED = 300
@@ -55,7 +55,7 @@ def scores(
         points, codes = points[shown], codes[shown]
     first, second = ("Predictive score", "Orthogonal score") if opls else ("Component 1", "Component 2")
     if points.shape[1] < 2 or not points[:, 1].any():
-        return _strips(canvas(ax, first + kind, keys=class_keys(names, codes)), points[:, 0], codes)
+        return _strips(ax, first + kind, points[:, 0], codes, names)
     ax = canvas(ax, first + kind, second + kind, keys=class_keys(names, codes), height=2.7)
     _ellipses(ax, points[:, :2], codes)
     draw_points(ax, points[:, :2], codes)
@@ -93,12 +93,12 @@ def _ellipses(ax: Axes, points: Floats, y: Ints) -> None:
             draw_ellipse(ax, ellipse, edgecolor=to_rgba(colour(k), 0.7), facecolor=fill, linewidth=0.8)
 
 
-def _strips(ax: Axes, values: Floats, y: Ints) -> Axes:
+def _strips(ax: Axes | None, label: str, values: Floats, y: Ints, classes: NDArray) -> Axes:
     """A single score, with one band for each class."""
-    bands = np.unique(y, return_inverse=True)[1] + np.random.default_rng(0).uniform(-0.25, 0.25, len(y))
-    draw_points(ax, np.column_stack([values, -bands]), y)
-    ax.set_yticks([])
-    ax.spines["left"].set_visible(False)
+    present, bands = np.unique(y, return_inverse=True)
+    ax = canvas(ax, label, rows=list(classes[present]), height=max(1.4, ROW * len(present)))
+    jitter = np.random.default_rng(0).uniform(-0.25, 0.25, len(y))
+    draw_points(ax, np.column_stack([values, bands + jitter]), y)
     return ax
 
 
@@ -113,7 +113,7 @@ def explained(source: Comparison | PLSView, *, ax: Axes | None = None) -> Axes:
     ax = canvas(
         ax, "Components", "Share of variance", keys=[key(name, **style) for name, style in lines.values()]
     )
-    ax.axhline(0, color="#c8c8c8", linewidth=0.8)
+    ax.axhline(0, color=MUTED, linewidth=0.8)
     for column, (_, style) in lines.items():
         ax.plot(table.index, table[column], linewidth=1.3, **style)
     ax.set_ylim(top=1.04)
@@ -134,12 +134,11 @@ def outliers(source: Any, X: Any = None, y: ArrayLike | None = None, *, ax: Axes
         raise InputError("Outliers need a result whose model is PLS, or such a Model and the rows X.")
     table, domain = parts.whole.outlier_scores(X), parts.whole.domain_
     codes = np.zeros(len(table), dtype=np.intp) if y is None else class_codes(parts, y)
-    limit: dict[str, Any] = {"color": GREY, "linestyle": (0, (4, 3)), "linewidth": 1}
-    keys = [*([] if y is None else class_keys(parts.whole.classes_, codes)), key("99% limit", **limit)]
+    keys = [*([] if y is None else class_keys(parts.whole.classes_, codes)), key("99% limit", **DASHED)]
     ax = canvas(ax, "Hotelling's T² (within the model)", "Q residual (off the model)", keys=keys)
     points = table[["t2", "q"]].to_numpy()
     farthest = np.argsort(-(points / [domain.t2_limit, domain.q_limit]).max(axis=1))
     draw_points(ax, points, codes, always=farthest[: min(table["outside"].sum(), _MOST_FLAGGED)])
-    ax.axvline(domain.t2_limit, **limit)
-    ax.axhline(domain.q_limit, **limit)
+    ax.axvline(domain.t2_limit, **DASHED)
+    ax.axhline(domain.q_limit, **DASHED)
     return ax

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from ..core.arrays import first_best
 from ..diagnostics.parts import Parts
 from ..errors import InputError
-from .canvas import ACCENT, GREY, ROW, canvas, count_axis, key, whole_ticks
+from .canvas import ACCENT, GREY, MUTED, ROW, canvas, count_axis, key, whole_ticks
 
 _CHOSEN: dict[str, Any] = {"color": ACCENT, "marker": "D", "markersize": 5.5, "linestyle": "none"}
 _BEST: dict[str, Any] = {
@@ -26,8 +26,12 @@ _MOST_STEPS, _MOST_PAIRS = 30, 45
 
 
 def has_path(source: Any) -> bool:
-    path = getattr(Parts.of(source).members[0], "path_", None)
-    return isinstance(path, pd.DataFrame) and "tuning_score" in path and len(path) > 0
+    """Whether `tuning` has something to draw."""
+    members = Parts.of(source).members
+    path = getattr(members[0], "path_", None)
+    if not isinstance(path, pd.DataFrame) or "tuning_score" not in path or path.empty:
+        return False
+    return len(members) == 1 or "action" not in path  # pairs' steps share no axis
 
 
 def tuning(source: Any, *, ax: Axes | None = None) -> Axes:
@@ -38,7 +42,7 @@ def tuning(source: Any, *, ax: Axes | None = None) -> Axes:
     """
     parts = Parts.of(source)
     if not has_path(source):
-        raise InputError(f"{type(parts.method).__name__} tunes nothing, so it has no path to draw.")
+        raise InputError(f"{type(parts.method).__name__} has no tuning path to draw.")
     if "action" in parts.members[0].path_:
         return _steps(parts, ax)
     varied = next(column for column in _AXES if column in parts.members[0].path_)
@@ -75,8 +79,6 @@ def _draw_path(ax: Axes, model: Any, varied: str, alone: bool) -> None:
 
 
 def _steps(parts: Parts, ax: Axes | None) -> Axes:
-    if len(parts.members) > 1:
-        raise InputError("Each pair has its own steps. Draw one of the model's estimators_.")
     path = parts.method.path_.tail(_MOST_STEPS)
     signs = np.where(path["action"] == "in", "+", "−")
     rows = [f"{sign} {name}" for sign, name in zip(signs, parts.names[path["column"]], strict=True)]
@@ -94,7 +96,7 @@ def eigenvalues(source: Any, *, ax: Axes | None = None) -> Axes:
     values = method.eigenvalues_[:50]
     ax = canvas(ax, "Direction", "Between-class variance")
     places = np.arange(1, len(values) + 1)
-    ax.bar(places, values, color=np.where(places <= len(method.components_), ACCENT, "#b5b5b5"))
+    ax.bar(places, values, color=np.where(places <= len(method.components_), ACCENT, MUTED))
     ax.set_xlim(0.2, len(values) + 0.8)
     whole_ticks(ax)
     return ax

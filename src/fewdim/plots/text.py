@@ -1,10 +1,12 @@
 """Users' names as labels: plain, short and measured."""
 
+import re
 import warnings
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
+from itertools import takewhile
 from typing import Any
 
 from matplotlib.font_manager import FontProperties
@@ -51,11 +53,22 @@ def shortened(name: object, room: float) -> str:
 
 
 def labels(names: Iterable[object], room: float = 1.7) -> list[str]:
-    """Shortened names. Those that would then look alike are numbered."""
+    """Shortened names. Those that would then look alike start where they differ."""
     given = list(map(str, names))
-    short = [shortened(name, room) for name in given]
-    meanings = Counter(label for label, _ in set(zip(short, given, strict=True)))
-    return [
-        label if meanings[label] == 1 else f"{shortened(name, room - 0.3)} ({place})"
-        for place, (label, name) in enumerate(zip(short, given, strict=True), 1)
-    ]
+    alike = defaultdict(list)
+    for name in dict.fromkeys(given):
+        alike[shortened(name, room)].append(name)
+    found = {}
+    for label, group in alike.items():
+        start = _parting_point(group)
+        for name in group:
+            found[name] = label if len(group) == 1 else shortened("…" * (start > 0) + name[start:], room)
+    return [found[name] for name in given]
+
+
+def _parting_point(names: list[str]) -> int:
+    """Where the names first differ; or up to three characters before, to start with a whole word."""
+    shared = "".join(
+        same[0] for same in takewhile(lambda found: len(set(found)) == 1, zip(*names, strict=False))
+    )
+    return len(re.sub(r"[^\W_]{0,3}$", "", shared, count=1))

@@ -12,7 +12,7 @@ from ..diagnostics.parts import Parts
 from ..diagnostics.variables import class_quartiles, ranked_columns
 from ..errors import InputError, listing
 from ..evaluation.result import Comparison
-from .canvas import ACCENT, FAINT, GREY, ROW, canvas
+from .canvas import ACCENT, DASHED, FAINT, MUTED, ROW, canvas
 from .classes import class_keys, class_style, colour
 from .text import shortened
 
@@ -26,7 +26,7 @@ def importance(source: Any, *, top: int = 15, ax: Axes | None = None) -> Axes:
     values = diagnostics.importance(source)
     ax, is_line = _profile(ax, values, Parts.of(source).support, str(values.name), top)
     if values.name == "VIP":  # its mean square is 1
-        (ax.axhline if is_line else ax.axvline)(1, color=GREY, linestyle=(0, (4, 3)), linewidth=1)
+        (ax.axhline if is_line else ax.axvline)(1, **DASHED)
     return ax
 
 
@@ -61,7 +61,7 @@ def _profile(
     if positions is not None:
         ax = canvas(ax, "Variable", label)
         kept = _extremes(values.to_numpy())
-        ax.axhline(0, color="#c8c8c8", linewidth=0.8)
+        ax.axhline(0, color=MUTED, linewidth=0.8)
         ax.plot(positions[kept], values.to_numpy()[kept], color=ACCENT, linewidth=0.9)
         ax.set_xlim(positions[0], positions[-1])  # wavenumbers fall from left to right
         return ax, True

@@ -4,18 +4,20 @@ import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import matplotlib.style
-from matplotlib.axes import Axes
 
 from .. import plots
 from ..diagnostics.parts import Parts
 from ..diagnostics.view import PLSView
-from ..diagnostics.weights import coefficients, is_linear
+from ..diagnostics.weights import coefficient_unit, is_linear
+from ..errors import listing
 from ..evaluation.result import Comparison
 from ..plots.classes import MOST_POINTS
 from ..plots.paths import has_path
 from ..plots.svg import svg_text
+from .tables import text
 from .wording import has_findings, is_huge, selects
 
 NAMES = (
@@ -48,7 +50,7 @@ class Picture:
     svg: str
 
 
-_Plan = tuple[str, Callable[[], Axes], str, str]  # name, how to draw it, title, caption
+_Plan = tuple[str, Callable[[], Any], str, str]  # name, how to draw it, title, caption
 
 
 def draw_all(result: Comparison, view: PLSView) -> dict[str, Picture]:
@@ -90,7 +92,7 @@ def _model(result: Comparison) -> Iterator[_Plan]:
         )
         yield "roc", partial(plots.roc, result), "ROC on held-out samples", f"{caption} is {auc:.3f}."
     parts = Parts.of(result)
-    if has_path(result) and (len(parts.members) == 1 or "action" not in parts.members[0].path_):
+    if has_path(result):
         caption = "These scores guided the choice, so they flatter it: they are not error estimates."
         yield "tuning", partial(plots.tuning, result), "How the model was tuned", caption
     if len(getattr(parts.method, "eigenvalues_", ())) > 1:
@@ -102,11 +104,12 @@ def _scores(result: Comparison, view: PLSView) -> Iterator[_Plan]:
     caption = "The model has seen these labels. With many variables, such a plot separates even noise."
     yield "scores-fitted", partial(plots.scores, view, held_out=False), "Fitted scores", caption
     caption = "Each sample is placed by a model that never saw it. Trust this one."
+    caption += " It shows two components only, and the model may use more." * has_findings(result)
     caption += f" About {MOST_POINTS:,} samples are drawn." * (len(view.y) > MOST_POINTS)
     yield "scores-held-out", partial(plots.scores, view), "Held-out scores", caption
     caption = (
         "R²X and R²Y are the fitted shares of the variables and of the classes. Q² is R²Y for held-out "
-        "samples: at or below 0, nothing is predicted."
+        "samples: near or below 0, nothing is predicted."
     )
     yield "explained", partial(plots.explained, view), "R² and Q²", caption
 
@@ -118,18 +121,31 @@ def _pls(result: Comparison, view: PLSView) -> Iterator[_Plan]:
         caption = "The same model, turned so that all that predicts the class lies along the horizontal axis."
         yield "opls", partial(plots.scores, view, opls=True), "OPLS-DA view, held out", caption
     if result.model.domain_ is not None and not is_huge(result):
-        caption = "Samples past a limit are unlike the rest. The limits are those for new samples."
+        caption = f"The limits are those for new samples. {_outside(result)}"
         yield "outliers", partial(plots.outliers, result), "Unusual samples", caption
 
 
+def _outside(result: Comparison) -> str:
+    ids = result.study.ids[result.model.outlier_scores(result.study.data.X)["outside"].to_numpy()]
+    if not len(ids):
+        return "No sample lies past one."
+    return f"Past a limit, so unlike the rest: {listing((text(name, 40) for name in ids), 6)}."
+
+
 def _variables(result: Comparison) -> Iterator[_Plan]:
+    parts = Parts.of(result)
     caption = "From the model fitted on all samples."
+    if not (is_linear(parts) or hasattr(parts.method, "f_statistics_")):
+        caption = (
+            "This method gives no weights, so this is how well each variable separates the classes alone."
+        )
     yield "importance", partial(plots.importance, result), "Importance", caption
     caption = "Each class's median" + ", with a line over its middle half" * (len(result.classes) <= 6) + "."
     yield "top-variables", partial(plots.top_variables, result), "The top variables by class", caption
     if selects(result):
-        caption = "How often selection on part of the samples chose each variable. A low share suggests luck, or a stand-in."
+        caption = "How often the folds chose each variable. A low share suggests luck, or close substitutes."
         yield "stability", partial(plots.stability, result), "Stability of the selection", caption
-    if is_linear(Parts.of(result)) and len(result.classes) == 2 and result.positive is not None:
-        caption = f"Per {coefficients(result).attrs['unit']}. Positive values point to {result.classes[result.positive]}."
+    if is_linear(parts) and len(result.classes) == 2 and result.positive is not None:
+        unit, positive = coefficient_unit(parts), text(result.classes[result.positive])
+        caption = f"Per {unit}. Positive values point to {positive}."
         yield "coefficients", partial(plots.coefficients, result), "Coefficients", caption

@@ -10,7 +10,7 @@ from markupsafe import Markup
 from ..diagnostics import PLSView, class_table, pls_view, variable_table
 from ..diagnostics.parts import Parts
 from ..errors import InputError
-from ..evaluation.result import Comparison, describe_tuning
+from ..evaluation.result import Comparison
 from ..io.output import PathLike, check_output, replacing
 from . import tables, wording
 from .figures import draw_all
@@ -93,7 +93,7 @@ def _findings(result: Comparison) -> dict[str, Any]:
         "n_used": found.n_features,
         "own_error": own_error if own_error != quoted else None,
         "quoted_error": quoted,
-        "tuned": describe_tuning(result.model.tuned()),
+        "final_method": wording.final_method(result),
         "too_large": huge and Parts.of(result).is_pls,
         "variable_table": tables.variables(result, top),
         "sample_table": tables.samples(result),

@@ -86,10 +86,13 @@ def classes(result: Comparison, *, with_rates: bool) -> Table:
     note = ""
     if with_rates:
         columns |= {"sensitivity": ("Sensitivity", percent), "specificity": ("Specificity", percent)}
-        note = "Sensitivity is the share of a class that was recognised; specificity, the share of the others not mistaken for it. "
+        note = (
+            "Sensitivity is the share of a class that was recognised; specificity, the share of the others "
+            "not mistaken for it. "
+        )
     if len(frame) > MOST_CLASSES:
         frame = frame.sort_values("sensitivity", kind="stable") if with_rates else frame
-        note += f"These are the {'hardest' if with_rates else 'first'} {MOST_CLASSES} of the {len(frame)} classes."
+        note += f"Only the {'hardest' if with_rates else 'first'} {MOST_CLASSES} classes are listed."
     return _table(frame.head(MOST_CLASSES), "Class", columns, note)
 
 
@@ -132,7 +135,8 @@ def _variables_note(result: Comparison, frame: pd.DataFrame, meaning: dict) -> s
     if frame["fold_change"].notna().any():
         above = "the highest class" if result.positive is None else text(result.classes[result.positive])
         notes.append(
-            f"Fold change: the mean of {above} over that of the rest; it means little if the values are logarithms already."
+            f"Fold change: the mean of {above} over that of the rest; "
+            "it means little if the values are logarithms already."
         )
     if "stability" in frame:
         notes.append("Stability: the share of the outer folds that also selected the variable.")
@@ -153,9 +157,11 @@ def samples(result: Comparison) -> Table:
         repeats > 1
     )
     note += f"; these are the worst {MOST_SAMPLES}" * (len(frame) > MOST_SAMPLES)
+    note += ". A label may be wrong, but being hard is no reason to drop a sample."
+    note += " Rows are numbered from 0." * np.array_equal(result.study.ids, np.arange(len(result.study.ids)))
     return _table(
         frame.head(MOST_SAMPLES),
         "Sample",
         columns,
-        f"{note}. Check their labels, but do not drop them for being hard.",
+        note,
     )

@@ -10,7 +10,7 @@ from ..evaluation.methods import BASELINE
 from ..evaluation.result import Comparison, describe_tuning
 
 # Above this, a diagnostic that reads every cell would take longer than the whole report may.
-_HUGE_CELLS = 10_000_000
+_HUGE_CELLS = 5_000_000
 _LIBRARIES = {"NumPy": "numpy", "SciPy": "scipy", "scikit-learn": "scikit-learn", "Numba": "numba"}
 
 HEADLINES = {
@@ -49,7 +49,8 @@ def percent(share: float) -> str:
 def data_summary(result: Comparison) -> str:
     data = result.study.data
     groups = "" if data.groups is None else f" in {counted(int(data.groups.max()) + 1, 'group')}"
-    return f"{counted(len(data.y), 'sample')}{groups}, {counted(n_variables(result), 'variable')} and {data.n_classes} classes"
+    variables = counted(n_variables(result), "variable")
+    return f"{counted(len(data.y), 'sample')}{groups}, {variables} and {data.n_classes} classes"
 
 
 def headline(result: Comparison) -> str:
@@ -61,19 +62,32 @@ def answer(result: Comparison) -> str:
     """What follows the headline."""
     guessing = f"Guessing gets {percent(result.chance)} wrong."
     if result.verdict == "too-few":
-        return f"With so few, not even a perfect score would beat guessing, so the classes may or may not differ. {guessing}"
+        return f"The classes may or may not differ: not even a perfect score would prove it. {guessing}"
     if not has_findings(result):
-        tried = "No method did" if result.recommended == BASELINE else f"{result.recommended} did not do"
-        return (
-            f"{tried} clearly better than guessing on samples that it had not seen. {guessing} "
-            "A weak difference could still show with more samples."
-        )
+        return f"{_why_not(result)} {guessing} A weak difference could still show with more samples."
     low, high = map(percent, result.interval)
+    description = result.methods[result.recommended].description
     return (
-        f"Use {result.recommended} ({result.methods[result.recommended].description}) with {_variables_used(result)}. "
+        f"Use {result.recommended}{f' ({description})' * (description != result.recommended)} "
+        f"with {_variables_used(result)}. "
         f"Expect it to get {percent(result.balanced_error)} of new samples wrong, with each class counting "
         f"equally (95% interval {low} to {high}). {guessing}"
     )
+
+
+def _why_not(result: Comparison) -> str:
+    if any(result[name].interval[1] < result.chance for name in _ran(result)):
+        return (
+            "The lowest error looks better than guessing, but not once the choice of method is allowed for."
+        )
+    tried = "No method did" if result.recommended == BASELINE else f"{result.recommended} did not do"
+    return f"{tried} clearly better than guessing on samples that it had not seen."
+
+
+def final_method(result: Comparison) -> str:
+    """Such as 'nearest neighbours (k = 7)'."""
+    tuned = describe_tuning({f"{name} =": value for name, value in result.model.tuned().items()})
+    return result.methods[result.recommended].description + f" ({tuned})" * bool(tuned)
 
 
 def _variables_used(result: Comparison) -> str:
@@ -92,10 +106,10 @@ def view_introduction(result: Comparison) -> str:
         opening = "These plots show the model's PLS components."
     else:
         actual = "has one PLS model for each pair of classes" if parts.is_pls else "is not a PLS model"
-        opening = f"{result.recommended} {actual}, so these plots show one PLS model of its variables, as a picture of the data."
+        opening = f"The recommended method {actual}, so these plots show one PLS model of its variables."
     return (
-        f"{opening} For the held-out scores and Q², preprocessing and PLS were refitted in each outer fold, on "
-        "that fold's own variables. Ellipses cover 95% of a class, if it is Gaussian."
+        f"{opening} For the held-out scores and Q², preprocessing and PLS were refitted in each outer "
+        "fold, on that fold's own variables. Ellipses cover 95% of a class, if it is Gaussian."
     )
 
 
@@ -112,7 +126,7 @@ def methods_paragraph(result: Comparison) -> str:
 def _data(result: Comparison) -> str:
     imputed = " Missing values were replaced by the variable's median in the training samples."
     gaps = any(note.startswith("Imputed") for note in result.notes)
-    return f"The data had {data_summary(result)}. Preprocessing was: {result.preprocessing}.{imputed * gaps}"
+    return f"The data had {data_summary(result)}. Preprocessing:  {result.preprocessing}.{imputed * gaps}"
 
 
 def _ran(result: Comparison) -> list[str]:
@@ -120,14 +134,14 @@ def _ran(result: Comparison) -> list[str]:
 
 
 def _validation(result: Comparison) -> str:
-    repeats = f", repeated {len(result.repeats)} times" * (len(result.repeats) > 1)
-    groups = ", with each group kept within one fold" * (result.study.data.groups is not None)
+    repeats = f" with {len(result.repeats)} repeats" * (len(result.repeats) > 1)
+    groups = ", keeping each group within one fold" * (result.study.data.groups is not None)
     descriptions = [result.methods[name].description for name in _ran(result) or [BASELINE]]
     return (
         f"We assessed {counted(len(descriptions), 'classifier')} ({'; '.join(descriptions)}) by nested "
-        f"{len(result.repeats[0])}-fold cross-validation{repeats}{groups}. Preprocessing, tuning and variable "
-        "selection were learned from the training samples of each fold alone. Performance is the balanced "
-        "error, the mean of the classes' error rates, with a 95% Agresti–Coull interval on half the "
+        f"{len(result.repeats[0])}-fold cross-validation{repeats}{groups}. Preprocessing, tuning and "
+        "variable selection were learned from the training samples of each fold alone. Performance is the "
+        "balanced error, the mean of the classes' error rates, with a 95% Agresti–Coull interval on half the "
         "effective sample size."
     )
 
@@ -147,9 +161,9 @@ def _outcome(result: Comparison) -> str:
         return f"The data were too few for any error to be shown to lie below {chance}."
     if not has_findings(result):
         return f"The balanced error was not shown to lie below {chance}."
-    tuned, (low, high) = describe_tuning(result.model.tuned()), result.interval
+    low, high = result.interval
     return (
-        f"The final model, {result.methods[result.recommended].description}{f' ({tuned})' * bool(tuned)}, used "
+        f"The final model, {final_method(result)}, used "
         f"{_variables_used(result)} and had a balanced error of {result.balanced_error:.3f} "
         f"(95% interval {low:.3f} to {high:.3f}), against {chance}."
     )
