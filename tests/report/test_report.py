@@ -64,7 +64,7 @@ def test_the_page_opens_with_the_answer_and_ends_with_the_methods(page, full):
         "60 samples in 30 groups",
         "The classes can be told apart.",
         f"get {full.balanced_error:.1%} of new samples wrong",
-        "sensitivity for",
+        "observed sensitivity",
         "skipped: more variables",
         "failed: RuntimeError: <out of order>",
         "Its variables",

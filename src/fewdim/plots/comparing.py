@@ -13,7 +13,7 @@ from ..evaluation.result import Comparison
 from .canvas import ACCENT, DASHED, GREY, INK, MUTED, ROW, canvas, count_axis, key
 from .text import PLAIN, labels
 
-_RECOMMENDED: dict[str, Any] = {"color": ACCENT, "marker": "D", "markersize": 6}
+_RECOMMENDED: dict[str, Any] = {"color": ACCENT, "marker": "D", "markersize": 6, "zorder": 3}
 _OTHER: dict[str, Any] = {"color": GREY, "marker": "o", "markersize": 4.5}
 
 
@@ -25,11 +25,11 @@ def _style(result: Comparison, name: str) -> dict:
     return _RECOMMENDED if name == result.recommended else _OTHER
 
 
-def _keys(result: Comparison) -> list:
+def _keys(result: Comparison, *, guessing: bool = True) -> list:
     chosen = [key("recommended", linestyle="none", **_RECOMMENDED)]
     return [
         *chosen * (len(result.methods) > 1 and result.verdict == "beats-baseline"),
-        key("guessing", **DASHED),
+        *[key("guessing", **DASHED)] * guessing,
     ]
 
 
@@ -57,22 +57,23 @@ def error_by_size(result: Comparison, *, ax: Axes | None = None) -> Axes:
     sizes = np.array([found[name].n_features for name in names])
     heights = np.array([found[name].balanced_error for name in names])
     inches = max(2.3, 0.18 * len(names))
-    ax = canvas(ax, "Variables used", "Balanced error", keys=_keys(result), height=inches, right=1.25)
+    top = 1.15 * max(float(heights.max()), 0.01)  # guessing is often far above, and would flatten the rest
+    keys = _keys(result, guessing=result.chance < top)
+    ax = canvas(ax, "Variables used", "Balanced error", keys=keys, height=inches, right=1.4)
     count_axis(ax, sizes.min(), sizes.max())
     ax.axhline(result.chance, **DASHED)
-    top = 1.08 * max(result.chance, heights.max())
     ax.set_ylim(0, top)
-    ax.yaxis.set_major_formatter("{x:.0%}")
+    ax.yaxis.set_major_formatter("{x:.0%}" if top > 0.1 else "{x:.1%}")
     places = _spread_out(heights / top, 0.16 / inches)
     for name, label, size, height, place in zip(
         names, labels(names, 1.1), sizes, heights, places, strict=True
     ):
         ax.plot(size, height, clip_on=False, **_style(result, name))
         start = ax.transAxes.inverted().transform(ax.transData.transform((size, height)))
-        leader = [start[0], 1, 1.05], [start[1], start[1], place]
+        leader = [start[0], 1, 1.11], [start[1], start[1], place]
         ax.plot(*leader, transform=ax.transAxes, color=MUTED, linewidth=0.6, clip_on=False, zorder=1)
         colour = ACCENT if name == result.recommended else INK
-        ax.text(1.06, place, label, transform=ax.transAxes, va="center", color=colour, **PLAIN)
+        ax.text(1.13, place, label, transform=ax.transAxes, va="center", color=colour, **PLAIN)
     return ax
 
 

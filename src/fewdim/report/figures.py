@@ -94,6 +94,7 @@ def _model(result: Comparison) -> Iterator[_Plan]:
     parts = Parts.of(result)
     if has_path(result):
         caption = "These scores guided the choice, so they flatter it: they are not error estimates."
+        caption += " Small differences are noise, so the choice need not be the best."
         yield "tuning", partial(plots.tuning, result), "How the model was tuned", caption
     if len(getattr(parts.method, "eigenvalues_", ())) > 1:
         caption = "The model uses the darker directions."

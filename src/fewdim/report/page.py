@@ -112,7 +112,8 @@ def _key_figures(result: Comparison) -> list[tuple[str, str]]:
             tables.text(result.classes[result.positive], 40),
         )
         figures += [
-            (wording.percent(rates[rate]), f"{rate} for {name}") for rate in ("sensitivity", "specificity")
+            (wording.percent(rates[rate]), f"observed {rate}, {name}")
+            for rate in ("sensitivity", "specificity")
         ]
     if found.test_balanced_error is not None:
         figures.append((wording.percent(found.test_balanced_error), "balanced error on the test set"))

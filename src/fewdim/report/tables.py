@@ -90,6 +90,7 @@ def classes(result: Comparison, *, with_rates: bool) -> Table:
             "Sensitivity is the share of a class that was recognised; specificity, the share of the others "
             "not mistaken for it. "
         )
+        note += "Neither allows for the choice among methods. " * (len(result.methods) > 1)
     if len(frame) > MOST_CLASSES:
         frame = frame.sort_values("sensitivity", kind="stable") if with_rates else frame
         note += f"Only the {'hardest' if with_rates else 'first'} {MOST_CLASSES} classes are listed."
