@@ -112,7 +112,7 @@ def main():
         figures = f"{mean.covered:.1%} | {mean.width:.3f} | {mean.quoted:.3f} | {mean.truth:.3f}"
         claims = part[part["beats baseline"]]
         print(
-            f"| {name} | {figures} | {len(claims) / len(part):.1%} | {claims.covered.sum()} of {len(claims)} |"
+            f"| {name} | {figures} | {len(claims) / len(part):.1%} | {claims.covered.sum()}/{len(claims)} |"
         )
     noise = runs.query("signal == 'noise'").groupby("scenario", sort=False)
     print(

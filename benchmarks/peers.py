@@ -40,12 +40,13 @@ def ikpls_cross_validation(X, y, fold_of, n_components, scale):
             X, _responses(y), n_components, fold_of, _fitted, n_jobs=n_jobs, verbose=0
         )
 
-    # Algorithm 2 forms a p × p matrix for each fold, which is hopeless on very wide data.
-    algorithms = (1, 2) if X.shape[1] <= 2000 else (1,)
-    kinds = {"ikpls": PLS, "ikpls fast CV": FastPLS}
+    # All but the plain algorithm 1 form p × p matrices, which on very wide data exhaust the memory.
+    routes = [("ikpls", PLS, 1)]
+    if X.shape[1] <= 3000:
+        routes += [("ikpls", PLS, 2), ("ikpls fast CV", FastPLS, 1), ("ikpls fast CV", FastPLS, 2)]
     return {
-        f"{name}, algorithm {algorithm}, n_jobs={n_jobs}": partial(run, kinds[name], algorithm, n_jobs)
-        for name, algorithm, n_jobs in product(kinds, algorithms, (1, 2))
+        f"{name}, algorithm {algorithm}, n_jobs={n_jobs}": partial(run, kind, algorithm, n_jobs)
+        for (name, kind, algorithm), n_jobs in product(routes, (1, 2))
     }
 
 

@@ -1,4 +1,4 @@
-"""The stored answers and their data. Real tables live outside the project, and their tests skip without them."""
+"""The stored answers and their data. Real tables live outside the project; without them, tests skip."""
 
 import json
 import os

@@ -1,4 +1,5 @@
 from . import datasets as datasets
+from . import diagnostics as diagnostics
 from . import plots as plots
 from .errors import InputError as InputError
 from .estimators.baseline import Baseline as Baseline

@@ -3,10 +3,15 @@
 from typing import Any
 
 from ..errors import counted
+from ..evaluation.judging import ALPHA
 from ..evaluation.result import Comparison, describe_tuning
 from . import terminal
 from .terminal import figure
 
+_LEGEND = (
+    "p: McNemar's test against the lowest balanced error. "
+    f"* recommended: the fewest variables among those with p above {ALPHA}."
+)
 _MOST_VARIABLES = 20
 _MOST_CONFUSED_CLASSES = 8
 
@@ -57,7 +62,7 @@ def _print_methods(rows: list[dict[str, Any]], recommended: str | None) -> None:
         else:
             terminal.say(f"{name.ljust(max(map(len, ['method', *names])))}  {row['status']}: {row['reason']}")
     if recommended:
-        terminal.say("* recommended. p: McNemar's test against the lowest balanced error.", "dim")
+        terminal.say(_LEGEND, "dim")
     if any(tuned) and not beside:
         terminal.line()
         choices = [[row["name"], choice] for row, choice in zip(rows, tuned, strict=True) if choice]

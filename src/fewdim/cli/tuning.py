@@ -27,15 +27,10 @@ class TuningPath:
 def paths_of(model: Model) -> list[TuningPath]:
     """The method's path, or one for each pair of classes; none if it tunes nothing."""
     return [
-        TuningPath([str(name) for name in part.classes_], _named(part.path_, model), _chosen_row(part))
+        TuningPath([str(name) for name in part.classes_], part.path_, _chosen_row(part))
         for part in getattr(model.estimator_, "estimators_", [model.estimator_])
         if len(getattr(part, "path_", ()))
     ]
-
-
-def _named(steps: pd.DataFrame, model: Model) -> pd.DataFrame:
-    """The method inside a model was fitted on an array, so only the model knows the variables' names."""
-    return steps.assign(variable=model.feature_names_in_[steps["column"]]) if "column" in steps else steps
 
 
 def _chosen_row(estimator: Any) -> int:
@@ -89,5 +84,5 @@ def _cell(column: str, value: Any) -> str:
     if column == "p_value":
         return terminal.p_value(value)
     if isinstance(value, float):
-        return terminal.figure(value) if "score" in column else f"{value:.4g}"
+        return terminal.figure(value) if "tuning" in column else f"{value:.4g}"
     return str(value)

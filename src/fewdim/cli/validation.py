@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import asdict, dataclass
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
@@ -110,7 +111,8 @@ class Run:
         if writing.report is not None:
             from ..report.page import write_report
 
-            write_report(result, writing.report, notes=notes, command=shlex.join(["fewdim", *sys.argv[1:]]))
+            command = shlex.join(["fewdim", *sys.argv[1:]])
+            write_report(result, writing.report, title=Path(self.data).name, notes=notes, command=command)
             terminal.note(f"Wrote the report to {writing.report}.")
 
     def _print(self, result: Comparison, table: Table, notes: list[str], one_method: bool) -> None:

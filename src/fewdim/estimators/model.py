@@ -17,6 +17,7 @@ from ..errors import InputError, counted, listing
 from .base import Classifier, TakesGroups, Training, fit_with_groups, raw_scores
 from .domain import Domain, fit_domain
 from .inputs import as_matrix, column_names, resolve_folds, resolve_priors
+from .pairwise import Pairwise
 from .plsda import PLSClassifier
 from .preprocessor import Preprocessor
 
@@ -64,7 +65,7 @@ class Model(TakesGroups, MetaEstimatorMixin, Classifier):
 
     def fit(self, X: Any, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Fit on all rows, and calibrate by cross-validation. Rows of one group stay in one fold."""
-        require_unique(column_names(X))
+        require_unique(names := column_names(X))
         data = self._training(X, y, groups)
         scores = np.zeros((len(data.y), data.n_classes))
         for train, test in resolve_folds(self.cv, data.X, data.y, data.groups).splits():
@@ -75,11 +76,9 @@ class Model(TakesGroups, MetaEstimatorMixin, Classifier):
                 scores[test] = class_scores(estimator, preprocessor._apply(data.X[test]), data.classes)
         preprocessor, prepared = self._prepare(data)
         self.assemble(preprocessor, fit_copy(self.estimator, prepared), prepared)
-        method = getattr(self.estimator, "estimator", self.estimator)
-        priors = resolve_priors(
-            method.priors if isinstance(method, Classifier) and hasattr(method, "priors") else None,
-            data.n_classes,
-        )
+        self.name_columns(names)
+        method = self.estimator.estimator if isinstance(self.estimator, Pairwise) else self.estimator
+        priors = resolve_priors(getattr(method, "priors", None), data.n_classes)
         self.temperature_ = self.calibration(scores, data.y, priors)
         return self
 
@@ -93,15 +92,28 @@ class Model(TakesGroups, MetaEstimatorMixin, Classifier):
         self.classes_, self.n_features_in_, self.temperature_ = data.classes, data.X.shape[1], 1.0
         self.support_ = used_columns(estimator, preprocessor)
         self.domain_: Domain | None = None
-        parts = getattr(estimator, "estimators_", [estimator])
-        if isinstance(estimator, Classifier) and isinstance(parts[0], PLSClassifier) and self.support_.any():
+        parts = [part for part in self._own_parts() if isinstance(part, PLSClassifier)]
+        if parts and self.support_.any():
             n_components = max(data.n_classes - 1, *(part.n_components_ for part in parts))
             # Preprocessing has scaled already; doing so again shows each fold what new rows are like.
-            scale = "unit" if preprocessor.scale_ == "unit" else parts[0].scale
+            scale = "unit" if preprocessor.scale_ == "unit" else parts[0].get_params()["scale"]
             self.domain_ = fit_domain(
                 data.X, data.y, data.groups, np.flatnonzero(self.support_), n_components, scale
             )
         return self
+
+    def name_columns(self, names: NDArray[np.object_] | None) -> None:
+        """The method is fitted on a bare array, but should speak of its variables by name."""
+        for part in [self, *self._own_parts()] if names is not None else []:
+            part.feature_names_in_ = names
+
+    def _own_parts(self) -> list[Any]:
+        """The method and its pairs, as far as they are fewdim's."""
+        parts = [
+            self.estimator_,
+            *(self.estimator_.estimators_ if isinstance(self.estimator_, Pairwise) else []),
+        ]
+        return [part for part in parts if isinstance(part, Classifier)]
 
     def calibration(self, scores: Floats, y: Ints, priors: Floats | None, repeats: int = 1) -> float:
         """The temperature for held-out `class_scores`."""

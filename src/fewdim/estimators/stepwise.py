@@ -75,15 +75,7 @@ class StepwiseLDA(TakesGroups, Selector, LinearClassifier):
         search = self._search(data, folds)
         self.support_, steps, rule = self._select(search, data, folds)
         self._keep_rule(rule, np.flatnonzero(self.support_))
-        columns = np.array([step.column for step in steps], dtype=np.intp)
-        self.path_ = pd.DataFrame(
-            {
-                "action": ["in" if step.added else "out" for step in steps],
-                "column": columns,
-                "variable": self._input_names()[columns],
-                "tuning_score": [step.score for step in steps],
-            }
-        )
+        self._steps = steps
         self.temperature_ = 1.0
         self.__dict__.pop("cv_scores_", None)
         if self.calibrate:
@@ -118,5 +110,17 @@ class StepwiseLDA(TakesGroups, Selector, LinearClassifier):
                 scores[test] = rule.scores(data.X[np.ix_(test, support)]) / rule.separation
         return scores
 
+    @property
+    def path_(self) -> pd.DataFrame:
+        columns = np.array([step.column for step in self._steps], dtype=np.intp)
+        return pd.DataFrame(
+            {
+                "action": ["in" if step.added else "out" for step in self._steps],
+                "column": columns,
+                "variable": self._input_names()[columns],
+                "tuning_score": [step.score for step in self._steps],
+            }
+        )
+
     def tuned(self) -> dict[str, Any]:
-        return {"steps": len(self.path_)}
+        return {"variables": int(self.support_.sum())}

@@ -194,8 +194,7 @@ def _validate(
         if failure := next((fit for fit in fits[name] if isinstance(fit, Failure)), None):
             return Outcome(description, "failed", failure.reason)
         model: Model = fits[name][0]
-        if study.given_names is not None:
-            model.feature_names_in_ = study.given_names
+        model.name_columns(study.given_names)
         return Outcome(description, "ok", None, Assessment.from_folds(model, data.y, repeats, fits[name][1:]))
 
     preprocessings = Counter(fit.preprocessing for fit in fits[BASELINE] if isinstance(fit, FoldFit))
