@@ -141,11 +141,14 @@ JOBS = {
 }
 
 
-def timed(work, budget=1.0):
-    """The least time of several runs after a warm-up, and the result."""
+def timed(work, to_beat=np.inf):
+    """The least time of several runs after a warm-up, and the result. A hopeless run is not repeated."""
+    start = time.perf_counter()
     result, times = work(), []
-    time.sleep(0.3)  # lets the previous library's threads stop spinning
-    while not times or (sum(times) < budget and len(times) < 200):
+    if (first := time.perf_counter() - start) > 3 + 3 * to_beat:
+        return first, result
+    time.sleep(0.2)  # lets the previous library's threads stop spinning
+    while not times or (sum(times) < 0.7 and len(times) < 200):
         start = time.perf_counter()
         work()
         times.append(time.perf_counter() - start)
@@ -160,7 +163,9 @@ def main(words):
             continue
         race = prepare()
         ours, result = timed(race.ours)
-        entries = {peer: timed(work) for peer, work in race.theirs.items()}
+        entries = {}
+        for peer, work in race.theirs.items():
+            entries[peer] = timed(work, min((seconds for seconds, _ in entries.values()), default=np.inf))
         peer = min(entries, key=lambda peer: entries[peer][0])
         theirs, agreement = (
             entries[peer][0] / race.peer_share,

@@ -6,7 +6,7 @@ import numpy as np
 
 from .arrays import Bools, Floats, Ints
 from .lda import WITHIN_FLOOR
-from .scaling import column_moments, fold_spreads
+from .scaling import fold_spreads, rough_centre
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class ClassMoments:
 def class_moments(X: Floats, y: Ints, n_classes: int, train: Bools | None = None) -> ClassMoments:
     """The moments of the rows that each mask in `train` marks; by default, of all rows."""
     train = np.ones((1, len(y)), dtype=bool) if train is None else train
-    shift = column_moments(X[:: max(1, len(X) // 20)])[0]
+    shift = rough_centre(X)
     counts, sums = np.empty((len(train), n_classes)), np.empty((len(train), n_classes, X.shape[1]))
     squares = np.zeros((len(train), X.shape[1]))
     for k in range(n_classes):

@@ -10,9 +10,9 @@ from typing import Any
 import numba
 
 
-def kernel(function: Callable[..., Any], *, fastmath: bool | set[str] = False) -> Callable[..., Any]:
+def kernel(function: Callable[..., Any], **special: Any) -> Callable[..., Any]:
     """Compile a function of scalar loops, with IEEE arithmetic so that ties stay ties."""
-    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": fastmath}
+    options = {"nogil": True, "error_model": "numpy", "fastmath": False} | special
     try:
         return numba.njit(cache=True, **options)(function)
     except RuntimeError:  # no folder is writable
@@ -22,3 +22,8 @@ def kernel(function: Callable[..., Any], *, fastmath: bool | set[str] = False) -
 def summing_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """A kernel whose sums may be reordered, which lets them use vector instructions."""
     return kernel(function, fastmath={"reassoc", "contract", "nsz"})
+
+
+def bare_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A kernel that allocates nothing. It is spared reference counting, which would dominate short calls."""
+    return kernel(function, _nrt=False)

@@ -91,7 +91,8 @@ def _local_spread(
 ) -> int:
     """Rows whose cross-products are a neighbourhood's W and B, and W's floored diagonal. Returns B's rows."""
     size, p = len(members), len(variances)
-    slots, counts, n_present = np.empty(n_classes, np.intp), np.empty(n_classes), 0
+    slots, n_present = np.empty(n_classes, np.intp), 0
+    counts, weights = np.empty(n_classes), np.empty(n_classes)
     for k in range(n_classes):
         counts[k] = 0
     for i in members:
@@ -105,29 +106,31 @@ def _local_spread(
         slot = slots[k]
         for j in range(p):
             between[slot, j] += rows[i, j]
+    for k in range(n_classes):
+        weights[k] = np.sqrt(counts[k] / (size * max(counts[k] - 1, 1)))
+        for j in range(p if counts[k] else 0):
+            between[slots[k], j] /= counts[k]
     for j in range(p):
         diagonal[j] = 0.0
     for m in range(size):
         i = members[m]
-        slot, count = slots[y[i]], counts[y[i]]
-        weight, inverse = np.sqrt(count / (size * max(count - 1, 1))), 1 / count
+        slot, weight = slots[y[i]], weights[y[i]]
         for j in range(p):
-            within[m, j] = weight * (rows[i, j] - between[slot, j] * inverse)
-            diagonal[j] += within[m, j] * within[m, j]
+            residual = weight * (rows[i, j] - between[slot, j])
+            within[m, j] = residual
+            diagonal[j] += residual * residual
     level = 0.0
     for j in range(p):
         level += diagonal[j] / (variances[j] * p)
     for j in range(p):
         if diagonal[j] <= _ZERO_VARIANCE * variances[j]:
             diagonal[j] = _FLAT_SHARE * variances[j] * (level if level > _ZERO_VARIANCE else 1.0)
-        total = 0.0
-        for slot in range(n_present):
-            total += between[slot, j]
+        centre = 0.0
+        for k in range(n_classes):
+            centre += between[slots[k], j] * counts[k] / size if counts[k] else 0.0
         for k in range(n_classes):
             if counts[k]:
-                between[slots[k], j] = (between[slots[k], j] / counts[k] - total / size) * np.sqrt(
-                    counts[k] / size
-                )
+                between[slots[k], j] = (between[slots[k], j] - centre) * np.sqrt(counts[k] / size)
     return n_present
 
 

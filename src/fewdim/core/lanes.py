@@ -40,23 +40,36 @@ def _spread(builder: Any, value: Any) -> Any:
     return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), WIDTH)(None))
 
 
+def _bits(builder: Any, flags: Any) -> Any:
+    return builder.zext(builder.bitcast(flags, ir.IntType(WIDTH)), ir.IntType(64))
+
+
+def _call(builder: Any, name: str, result: Any, args: Any) -> Any:
+    kind = ir.FunctionType(result, [arg.type for arg in args])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"{name}.v{WIDTH}f32"), args)
+
+
 @intrinsic
 def load(_: Any, array: Any, offset: Any) -> Any:
-    """WIDTH values of a contiguous float32 array, from a flat offset."""
+    """WIDTH values of a contiguous array, from a flat offset. An int32 travels as its bits."""
     return _LANES(array, types.intp), lambda c, b, s, args: b.load(_address(c, b, s, args), align=4)
 
 
 @intrinsic
-def store(_: Any, array: Any, offset: Any, lanes: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        builder.store(args[2], _address(context, builder, signature, args), align=4)
+def append(_: Any, array: Any, offset: Any, lanes: Any, bits: Any) -> Any:
+    """Store the marked lanes side by side, from a flat offset."""
 
-    return types.void(array, types.intp, lanes), emit
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        address = builder.bitcast(_address(context, builder, signature, args), ir.FloatType().as_pointer())
+        mask = builder.bitcast(builder.trunc(args[3], ir.IntType(WIDTH)), ir.VectorType(ir.IntType(1), WIDTH))
+        _call(builder, "llvm.masked.compressstore", ir.VoidType(), [args[2], address, mask])
+
+    return types.void(array, types.intp, lanes, types.int64), emit
 
 
 @intrinsic
 def splat(_: Any, array: Any, offset: Any) -> Any:
-    """The value at a flat offset of a float32 array, in every lane."""
+    """The value at a flat offset of an array, in every lane."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         address = builder.bitcast(_address(context, builder, signature, args), ir.FloatType().as_pointer())
@@ -72,25 +85,29 @@ def zeros(_: Any) -> Any:
 
 @intrinsic
 def multiply_add(_: Any, a: Any, b: Any, total: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        kind = ir.FunctionType(_VECTOR, [_VECTOR] * 3)
-        return builder.call(
-            cgutils.get_or_insert_function(builder.module, kind, f"llvm.fmuladd.v{WIDTH}f32"), args
-        )
-
-    return _LANES(a, b, total), emit
+    return _LANES(a, b, total), lambda c, builder, s, args: _call(builder, "llvm.fmuladd", _VECTOR, args)
 
 
 @intrinsic
 def below(_: Any, lanes: Any, limits: Any) -> Any:
     """One bit for each lane that is below its limit."""
+    return types.int64(lanes, limits), lambda c, b, s, args: _bits(b, b.fcmp_ordered("<", *args))
+
+
+@intrinsic
+def differ(_: Any, left: Any, right: Any) -> Any:
+    """One bit for each lane in which two vectors of int32 differ."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.zext(
-            builder.bitcast(builder.fcmp_ordered("<", *args), ir.IntType(WIDTH)), ir.IntType(64)
-        )
+        whole = (builder.bitcast(lanes, ir.VectorType(ir.IntType(32), WIDTH)) for lanes in args)
+        return _bits(builder, builder.icmp_signed("!=", *whole))
 
-    return types.int64(lanes, limits), emit
+    return types.int64(left, right), emit
+
+
+@intrinsic
+def count_bits(_: Any, bits: Any) -> Any:
+    return types.int64(types.int64), lambda c, builder, s, args: builder.ctpop(args[0])
 
 
 @intrinsic

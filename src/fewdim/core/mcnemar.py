@@ -35,9 +35,8 @@ class Judge:
         weighted = values * self.weights[:, None]
         if self.groups is None:
             return weighted
-        totals = np.zeros((self.groups.max() + 1, values.shape[1]))
-        np.add.at(totals, self.groups, weighted)
-        return totals
+        cells = self.groups[:, None] * values.shape[1] + np.arange(values.shape[1])
+        return np.bincount(cells.ravel(), weighted.ravel()).reshape(-1, values.shape[1])
 
     def p_values(self, reference: NDArray, correct: NDArray) -> Floats:
         """McNemar's p-value, with continuity correction, for each model against the reference."""

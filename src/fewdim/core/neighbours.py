@@ -4,19 +4,20 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from .arrays import Floats, Ints
 from .compiled import summing_kernel
 from .screen import Screen
 from .threads import blocks
+from .tree import Tree
 
 NO_GROUPS = np.empty(0, dtype=np.intp)
 
 # Distances that agree but for their last bits are equal, whatever order their terms were added in.
 _TIE_BITS = 16
+_TREE_COST = 32
 _BLOCK_CELLS = 1 << 19
-_SCREEN_VARIABLES = 600  # above this float32 resolves too little, and BLAS in float64 takes over
+_SCREEN_VARIABLES = 4000  # above this float32 resolves too little, and BLAS in float64 takes over
 
 
 @dataclass(frozen=True)
@@ -59,33 +60,37 @@ class NeighbourIndex:
 
     @cached_property
     def _screen(self) -> Screen:
-        return Screen(self.rows)
+        return Screen(self.rows, self.groups)
 
     @cached_property
-    def _tree(self) -> KDTree:
-        return KDTree(self.rows, leafsize=16, balanced_tree=False)
+    def _tree(self) -> Tree:
+        return Tree(self.rows)
 
     @cached_property
     def _norms(self) -> Floats:
         return np.vecdot(self.rows, self.rows)
 
     def query_blocks(self, n_queries: int) -> list[slice]:
-        """Portions of work that are worth a thread's while, and short enough to interrupt."""
-        size = int(np.clip(3e7 / self.rows.size, 128, 2048))
-        return blocks(n_queries, -(-n_queries // -(-n_queries // size)))
+        """Portions of work that are worth a thread's while, and short enough to interrupt; even in number."""
+        size = 4096 if self._suits_tree(1) else int(np.clip(2e8 / self.rows.size, 64, 2048))
+        count = -(-n_queries // size)
+        count += count % 2 * (n_queries >= 400)
+        return blocks(n_queries, -(-n_queries // count))
 
     def nearest(self, queries: Queries, k: int) -> tuple[Ints, Floats]:
         """Each query's k nearest rows and their distances, both (queries, k)."""
         n, p = self.rows.shape
-        if self.power == 2 and p > _SCREEN_VARIABLES and queries.factors is None:
+        plain, capacity = queries.factors is None, _first_capacity(k)
+        if plain and self.power == 2 and p > (_SCREEN_VARIABLES if 2 * capacity <= n else 100):
             rows, sums = self._by_products(queries, k)
         else:
-            # A tree's cost doubles with each variable; the screen's grows with the rows.
-            cheap_tree = (
-                n > 2**p * (k + self.largest_group + 10) * (16 if self.power == 2 else 4) if p < 30 else False
-            )
-            rows, sums = self._ranked(queries, k, cheap_tree and queries.factors is None, 2 * k + 24)
+            rows, sums = self._ranked(queries, k, plain and self._suits_tree(k), capacity)
         return rows, np.sqrt(sums, out=sums) if self.power == 2 else sums ** (1 / self.power)
+
+    def _suits_tree(self, k: int) -> bool:
+        """A tree's cost doubles with each variable, while that of the others grows with the rows."""
+        n, p = self.rows.shape
+        return n > 2 ** min(p, 40) * (k + 10) * (_TREE_COST if self.power == 2 else 1)
 
     def _ranked(self, queries: Queries, k: int, by_tree: bool, capacity: int) -> tuple[Ints, Floats]:
         """Rank proposed candidates; queries with too many ties are tried again with more room."""
@@ -109,17 +114,15 @@ class NeighbourIndex:
         return rows, sums
 
     def _from_screen(self, queries: Queries, k: int, capacity: int) -> tuple[Ints, Ints]:
-        groups = self._group_pair(queries)
         if queries.factors is None:
-            return self._screen.euclidean(queries.points, k, capacity, groups)
-        return self._screen.adapted(queries.points, queries.factors, k, capacity, groups)
+            return self._screen.euclidean(queries.points, k, capacity, queries.groups)
+        return self._screen.adapted(queries.points, queries.factors, k, capacity, queries.groups)
 
     def _from_tree(self, queries: Queries, k: int, capacity: int) -> tuple[Ints, Ints]:
-        needed = k + self.largest_group
-        width = min(len(self.rows), needed + capacity - 2 * k - 23)
-        distances, candidates = self._tree.query(queries.points, width, p=self.power)
-        complete = distances[:, -1] > distances[:, needed - 1] * (1 + 1e-9)
-        return candidates, complete * width
+        """One row more than needed, at first, to see that no tie runs past the end."""
+        width = k + 1 if capacity == _first_capacity(k) else capacity // 2
+        candidates, sums = self._tree.nearest(queries.points, width, self.power, self._group_pair(queries))
+        return candidates, (sums[:, -1] > sums[:, k - 1] * (1 + 1e-9)) * width
 
     def _by_products(self, queries: Queries, k: int) -> tuple[Ints, Floats]:
         """Expanded squares from one matrix product; queries that it cannot rank surely are redone."""
@@ -147,6 +150,10 @@ class NeighbourIndex:
         factors = np.empty((0, 0, 0)) if queries.factors is None else queries.factors
         _measure(self.rows, queries.points, candidates, self.power, factors, *self._group_pair(queries), sums)
         return sums
+
+
+def _first_capacity(k: int) -> int:
+    return 2 * k + 24
 
 
 def _stacked(parts: list[tuple[Ints, Floats]]) -> tuple[Ints, Floats]:

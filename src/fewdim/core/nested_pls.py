@@ -11,6 +11,24 @@ from .pls import component_limit, fit_components
 from .pls_problem import SharedRows
 
 
+class _Batch:
+    """Fits that are gathered to be solved together, and the rows that they test."""
+
+    def __init__(self) -> None:
+        self.masks: list[Bools] = []
+        self.labels: list[Ints] = []
+        self.tests: list[tuple[Ints, Ints, Ints]] = []  # fit, row and class
+        self.n_fits = 0
+
+    def add(self, y: Ints, rows: Ints, folds: Folds) -> None:
+        masks = np.zeros((len(folds), len(y)), dtype=bool)
+        masks[:, rows] = folds.train
+        self.masks.append(masks)
+        self.labels.append(y[None].repeat(len(folds), axis=0))
+        self.tests.append((folds.fold_of + self.n_fits, rows, y[rows]))
+        self.n_fits += len(folds)
+
+
 @dataclass(frozen=True)
 class NestedPLS:
     """The settings of a dimension search, on rows whose XXᵀ serves every labelling."""
@@ -24,26 +42,27 @@ class NestedPLS:
     priors: Floats | None
     scoring: str
 
-    def correct(self, y: Ints, outer: Folds) -> Bools:
-        """Whether each row is right, under the dimension that its outer fold's training rows choose."""
-        masks, tested, fit_of, searches = [outer.train], [np.arange(len(y))], [outer.fold_of], []
-        n_fits = len(outer)
-        for train, _ in outer.splits():
+    def correct(self, labellings: list[tuple[Ints, Folds]]) -> list[Bools]:
+        """For each labelling and its outer folds, whether each row is right under the tuned dimension."""
+        batch = _Batch()
+        searches = [self._plan(y, outer, batch) for y, outer in labellings]
+        problem = self.rows.problem(np.vstack(batch.labels), self.n_classes, np.vstack(batch.masks))
+        fits = fit_components(problem, max(limit for own in searches for _, limit in own), self.priors)
+        fit_of, rows, y = (np.concatenate(parts) for parts in zip(*batch.tests, strict=True))
+        ends = np.cumsum([len(rows) for _, rows, _ in batch.tests])
+        results, found = [], iter(np.split(fits.held_out(fit_of, y, rows).correct, ends))
+        for (_, outer), own in zip(labellings, searches, strict=True):
+            choices = np.array([judge.choose(next(found)[:, :limit], self.alpha)[0] for judge, limit in own])
+            results.append(next(found)[np.arange(len(outer.fold_of)), choices[outer.fold_of]])
+        return results
+
+    def _plan(self, y: Ints, outer: Folds, batch: _Batch) -> list[tuple[Judge, int]]:
+        """Add each outer fold's inner folds, and then the outer folds. Returns how each search is judged."""
+        searches = []
+        for train in map(np.flatnonzero, outer.train):
             judge = Judge(row_weights(y[train], self.scoring), renumbered(self.groups, train))
             inner = deal_folds(y[train], self.n_folds, judge.groups)
-            masks.append(np.zeros((len(inner), len(y)), dtype=bool))
-            masks[-1][:, train] = inner.train
-            tested.append(train)
-            fit_of.append(inner.fold_of + n_fits)
-            n_fits += len(inner)
+            batch.add(y, train, inner)
             searches.append((judge, component_limit(self.max_components, len(self.rows.mean), inner)))
-        problem = self.rows.problem(y, self.n_classes, np.vstack(masks))
-        fits = fit_components(problem, max(limit for _, limit in searches), self.priors)
-        rows = np.concatenate(tested)
-        correct = fits.held_out(np.concatenate(fit_of), y[rows], rows).correct
-        of_outer, *of_inner = np.split(correct, np.cumsum([len(part) for part in tested[:-1]]))
-        choices = [
-            judge.choose(found[:, :limit], self.alpha)[0]
-            for (judge, limit), found in zip(searches, of_inner, strict=True)
-        ]
-        return of_outer[np.arange(len(y)), np.array(choices)[outer.fold_of]]
+        batch.add(y, np.arange(len(y)), outer)
+        return searches

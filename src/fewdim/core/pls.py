@@ -1,18 +1,27 @@
 """PLS-DA for all fits of a problem together: one matrix product per component, then LDA in closed form."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from .arrays import Bools, Floats, Ints
-from .compiled import kernel, summing_kernel
+from .compiled import summing_kernel
 from .folds import Folds
-from .lda import Discriminant, LinearRule, discriminant, rule_from_scores
+from .lda import LinearRule, discriminant, rule_from_scores
 from .pls_problem import Problem
+from .threads import blocks, in_threads
 
 # XXᵀ squares the condition number: it resolves a component only down to this share of its trace.
 _GRAM_RESOLUTION = 1e-7
+
+
+class Directions(NamedTuple):
+    """The components in terms of the scaled variables, each (F, A, p)."""
+
+    weights: Floats  # not normalised
+    loadings: Floats  # the variables' products with the scores
+    rotations: Floats  # what turns rows into the scores
 
 
 @dataclass(frozen=True)
@@ -26,12 +35,6 @@ class Components:
     triangle: Floats  # (F, A, A); Xw of component a is `triangle[a] @ scores`
     class_sums: Floats  # (F, A, K) of the scores
 
-    @cached_property
-    def discriminant(self) -> Discriminant:
-        """LDA on the first 1, 2, … A scores of each fit."""
-        products = np.cumsum(self.class_sums[..., :, None] * self.class_sums[..., None, :], axis=1)
-        return discriminant(products, self.problem.counts[:, None], self.priors)
-
     def only(self, fits: slice, n_components: int) -> "Components":
         """The first components of some of the fits."""
         part = (fits, slice(n_components))
@@ -39,30 +42,22 @@ class Components:
         arrays = self.scores[part], self.residuals[part], triangle, self.class_sums[part]
         return Components(self.problem.only(fits), self.priors, *arrays)
 
-    @cached_property
-    def weights(self) -> Floats:
-        """The weight vectors in the scaled variables, (F, A, p), not normalised."""
-        return self.problem.correlate(self.residuals)
-
-    @cached_property
-    def loadings(self) -> Floats:
-        """The scaled variables' products with the scores, (F, A, p)."""
-        return self.problem.correlate(self.scores * self.problem.mask[:, None])
-
-    @cached_property
-    def rotations(self) -> Floats:
-        """What turns scaled rows into the scores, (F, A, p)."""
+    def directions(self) -> Directions:
+        vectors = np.hstack([self.residuals, self.scores * self.problem.mask[:, None]])
+        weights, loadings = np.split(self.problem.correlate(vectors), 2, axis=1)
         # Not `triangle`: beside a huge column, only the products of these very weights cancel their rounding.
         lengths = np.einsum("faa->fa", self.triangle)[..., None]
-        overlaps = np.tril(self.weights @ self.loadings.swapaxes(1, 2), -1) / lengths
-        return np.linalg.inv(overlaps + np.eye(overlaps.shape[1])) / lengths.swapaxes(1, 2) @ self.weights
+        overlaps = np.tril(weights @ loadings.swapaxes(1, 2), -1) / lengths
+        inverse = np.linalg.inv(overlaps + np.eye(overlaps.shape[1])) / lengths.swapaxes(1, 2)
+        return Directions(weights, loadings, inverse @ weights)
 
-    def vip(self, n_features: int) -> Floats:
+    def vip(self, n_features: int, weights: Floats | None = None) -> Floats:
         """Variable importance in projection, (F, p), for fits that use `n_features` columns."""
-        explained = np.einsum("fak,fak->fa", self.class_sums, self.class_sums)
-        lengths = np.einsum("faj,faj->fa", self.weights, self.weights) * explained.sum(axis=1, keepdims=True)
+        weights = self.problem.correlate(self.residuals) if weights is None else weights
+        explained = np.vecdot(self.class_sums, self.class_sums)
+        lengths = np.vecdot(weights, weights) * explained.sum(axis=1, keepdims=True)
         shares = np.divide(explained, lengths, out=np.zeros_like(lengths), where=lengths > 0)
-        return np.sqrt(n_features * np.einsum("fa,faj,faj->fj", shares, self.weights, self.weights))
+        return np.sqrt(n_features * np.einsum("fa,faj,faj->fj", shares, weights, weights))
 
     def coefficient_sizes(self) -> Floats:
         """The size of each scaled variable's regression coefficients on the class indicators, (F, p)."""
@@ -72,15 +67,11 @@ class Components:
         coefficients = self.problem.correlate(combinations @ self.residuals)
         return np.sqrt(np.einsum("fkj,fkj->fj", coefficients, coefficients))
 
-    def rule(self) -> LinearRule:
+    def rule(self, rotations: Floats) -> LinearRule:
         """The classifier of a single fit on all rows."""
         problem = self.problem
         return rule_from_scores(
-            problem.mean,
-            self.rotations[0] * problem.weights,
-            self.class_sums[0],
-            problem.counts[0],
-            self.priors,
+            problem.mean, rotations * problem.weights, self.class_sums[0], problem.counts[0], self.priors
         )
 
     def held_out(self, fit_of: Ints, y: Ints, rows: Ints | None = None) -> "HeldOut":
@@ -88,42 +79,36 @@ class Components:
         if self.problem.held_out is None:
             scores = self.scores[fit_of, :, np.arange(len(y)) if rows is None else rows]
         else:
-            scores = np.empty((len(y), self.scores.shape[1]))
-            for fold, block in enumerate(self.problem.held_out):
-                scores[fit_of == fold] = block @ (self.rotations[fold] * self.problem.weights[fold]).T
+            scores = self.problem.held_out.project(
+                self.directions().rotations * self.problem.weights[:, None]
+            )
         return HeldOut(self, scores, fit_of, y)
 
 
-@dataclass(frozen=True)
 class HeldOut:
-    """Rows that are classified by fits that did not train on them."""
+    """Rows that are classified, by LDA on 1, 2, … A scores, by fits that did not train on them.
 
-    fits: Components
-    scores: Floats  # (n, A)
-    fit_of: Ints
-    y: Ints
+    `margins`, (n, A), is each row's lead over its closest rival class: 0 on the boundary, and 1 at the mean
+    of its own.
+    """
 
-    def _classify(self, n_components: int) -> tuple[Floats, Floats]:
-        model, class_sums = self.fits.discriminant, np.ascontiguousarray(self.fits.class_sums)
-        margins = np.empty((len(self.y), n_components))
-        class_scores = np.empty((len(self.y), class_sums.shape[2]))
-        _classify(
-            self.scores,
-            self.fit_of,
-            self.y,
-            class_sums,
-            model.mix,
-            model.offset,
-            model.distances,
-            margins,
-            class_scores,
-        )
+    def __init__(self, fits: Components, scores: Floats, fit_of: Ints, y: Ints) -> None:
+        self.fits, self.scores, self.fit_of, self.y = fits, scores, fit_of, y
+        products = np.cumsum(fits.class_sums[..., :, None] * fits.class_sums[..., None, :], axis=1)
+        self.model = discriminant(products, fits.problem.counts[:, None], fits.priors)
+        self.margins = self._classify(0, scores.shape[1])[0]
+
+    def _classify(self, first: int, last: int) -> tuple[Floats, Floats]:
+        model, class_sums = self.model, self.fits.class_sums
+        margins, class_scores = np.empty((len(self.y), last)), np.empty((len(self.y), class_sums.shape[2]))
+        rules = class_sums, model.mix, model.offset, model.distances
+
+        def fill(rows: slice) -> None:
+            tested = self.scores[rows], self.fit_of[rows], self.y[rows]
+            _classify(*tested, *rules, first, margins[rows], class_scores[rows])
+
+        in_threads(fill, blocks(len(self.y), 5000))
         return margins, class_scores
-
-    @cached_property
-    def margins(self) -> Floats:
-        """Each row's lead over its closest rival class, (n, A): 0 on the boundary, 1 at its class's mean."""
-        return self._classify(self.scores.shape[1])[0]
 
     @property
     def correct(self) -> Bools:
@@ -134,8 +119,8 @@ class HeldOut:
 
         Fits of wide data differ a hundredfold in how sure they are, so one temperature suits them only so.
         """
-        separation = self.fits.discriminant.separation[self.fit_of, n_components - 1, None]
-        return self._classify(n_components)[1] / separation
+        separation = self.model.separation[self.fit_of, n_components - 1, None]
+        return self._classify(n_components - 1, n_components)[1] / separation
 
 
 def component_limit(max_components: int, n_features: int, folds: Folds) -> int:
@@ -269,7 +254,7 @@ def _advance(
     return going
 
 
-@kernel
+@summing_kernel
 def _classify(
     scores: Floats,
     fit_of: Ints,
@@ -278,10 +263,11 @@ def _classify(
     mix: Floats,
     offset: Floats,
     distances: Floats,
+    first: int,
     margins: Floats,
     class_scores: Floats,
 ) -> None:
-    """Fill in the margins for each dimension, and the class scores for the last."""
+    """Fill in the margins from dimension `first` on, and the class scores for the last."""
     n_classes = class_sums.shape[2]
     fitted = np.empty(n_classes)
     for i in range(len(y)):
@@ -291,15 +277,16 @@ def _classify(
         for a in range(margins.shape[1]):
             for k in range(n_classes):
                 fitted[k] += class_sums[f, a, k] * scores[i, a]
-                class_scores[i, k] = offset[f, a, k]
-            for m in range(n_classes):
-                for k in range(n_classes):
-                    class_scores[i, k] += mix[f, a, m, k] * fitted[m]
-            margin = np.inf
+            if a < first:
+                continue
             for k in range(n_classes):
-                if k != own:
-                    lead = (class_scores[i, own] - class_scores[i, k]) / max(
-                        distances[f, a, own, k] / 2, 1e-9
-                    )
-                    margin = min(margin, lead + (1e-300 if k > own else 0.0))  # the first class wins a tie
+                total = offset[f, a, k]
+                for m in range(n_classes):
+                    total += mix[f, a, k, m] * fitted[m]
+                class_scores[i, k] = total
+            margin = np.inf
+            for other in range(n_classes - 1):
+                k = other + (other >= own)
+                lead = (class_scores[i, own] - class_scores[i, k]) / max(distances[f, a, own, k] / 2, 1e-9)
+                margin = min(margin, 1e-300 if lead == 0 and k > own else lead)  # a tie goes to the first
             margins[i, a] = margin

@@ -6,17 +6,16 @@ cross-products as the fit's training rows, and so the same PLS model.
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from .arrays import Bools, Floats, Ints, indicators
-from .compression import compress
+from .compression import TestRows, compress
 from .folds import Folds
-from .scaling import column_moments, fold_spreads, scale_weights
+from .scaling import fold_spreads, rough_centre, scale_weights, spread_from
 from .threads import blocks
 
-_BLOCK_CELLS = 1 << 18
+_BLOCK_CELLS = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -31,8 +30,7 @@ class Problem:
     noise: Floats  # (F, p) what rounding alone adds to the squared length of Xᵀy, per unit of yᵀy
     mean: Floats  # (p,) of all rows
     gram: Floats | None = None
-    # Compressed fits no longer hold the real rows: each fold's held-out rows, less its training mean.
-    held_out: list[Floats] | None = None
+    held_out: TestRows | None = None  # the real rows, which compressed fits no longer hold
 
     def correlate(self, vectors: Floats) -> Floats:
         """Xᵀv in each fit's scaling: (F, m, n) to (F, m, p)."""
@@ -52,7 +50,7 @@ class Problem:
         """Some of the fits."""
         names = ["mask", "targets", "counts", "weights", "noise"] + ["rows"] * (self.rows.ndim == 3)
         parts = {name: getattr(self, name)[fits] for name in names if len(getattr(self, name)) > 1}
-        return replace(self, held_out=self.held_out and self.held_out[fits], **parts)
+        return replace(self, **parts)
 
     def keeping(self, kept: Bools) -> tuple["Problem", Ints]:
         """Each fit on its `kept` columns, (F or 1, p), and the columns that any fit still uses."""
@@ -66,7 +64,7 @@ class Problem:
             noise=self.noise.take(columns, axis=1),
             mean=self.mean[columns],
             gram=_gram(rows) if self.gram is not None and len(kept) == 1 else None,
-            held_out=self.held_out and [block.take(columns, axis=1) for block in self.held_out],
+            held_out=self.held_out and self.held_out.keeping(columns),
         )
         return smaller, columns
 
@@ -80,41 +78,50 @@ def _noise(squares: Floats, mean: Floats) -> Floats:
     return 1e-26 * squares + (1e-15 * mean) ** 2
 
 
-def _responses(y: Ints, n_classes: int) -> Floats:
-    return indicators(y, n_classes)[:, int(n_classes == 2) :]
+def _responses(n_classes: int) -> slice:
+    """The class indicators that are fitted: of two, the second says it all."""
+    return slice(int(n_classes == 2), None)
 
 
 class SharedRows:
     """What fits on the same rows can share, whatever their labels and folds."""
 
-    def __init__(self, X: Floats, scale: str) -> None:
-        self.X, self.scale = X, scale
-        self.mean, self.spread = column_moments(X)
-        self.centred = X - self.mean
-        self.centred[:, self.spread == 0] = 0
-
-    @cached_property
-    def gram(self) -> Floats | None:
-        return _gram(self.centred) if self.scale == "none" else None
+    def __init__(self, X: Floats, scale: str, *, many_fits: bool = True) -> None:
+        self.X, self.scale, self.shift = X, scale, rough_centre(X)
+        # Residuals and scores sum to zero, so the rows need only be near their mean.
+        self.rows = X - self.shift
+        sums, self.squares = np.ones(len(X)) @ self.rows, np.einsum("ij,ij->j", self.rows, self.rows)
+        self.mean = self.shift + sums / len(X)
+        self.spread = spread_from(self.squares - sums * sums / len(X), len(X), self.mean)
+        self.rows[:, (self.spread == 0) & (self.squares > 0)] = 0
+        self.gram = _gram(self.rows) if many_fits and scale == "none" else None
 
     def problem(self, y: Ints, n_classes: int, train: Bools) -> Problem:
-        """One fit for each row of the training masks."""
+        """One fit for each training mask, with the same labels or with a row of them for each."""
         mask = train.astype(np.float64)
-        counts = mask @ indicators(y, n_classes)
-        responses = _responses(y, n_classes)
-        shares = mask @ responses / counts.sum(axis=1, keepdims=True)
-        targets = (np.ascontiguousarray(responses.T) - shares[..., None]) * mask[:, None]
+        members = (np.atleast_2d(y)[:, None] == np.arange(n_classes)[:, None]) * mask[:, None]
+        counts = np.einsum("fkn->fk", members)
+        shares = counts / counts.sum(axis=1, keepdims=True)
+        targets = members[:, _responses(n_classes)] - shares[:, _responses(n_classes), None] * mask[:, None]
         alike = self.scale == "none" or train.all()
         weights = scale_weights(self.spread[None] if alike else self._fold_spreads(train, mask), self.scale)
-        noise = _noise(self.spread**2 * len(y), self.mean)[None]
-        gram = self.gram if len(train) > 1 else None
-        return Problem(self.centred, mask, targets, counts, weights, noise, self.mean, gram)
+        return Problem(
+            self.rows,
+            mask,
+            targets,
+            counts,
+            weights,
+            _noise(self.squares, self.mean)[None],
+            self.mean,
+            self.gram,
+        )
 
     def _fold_spreads(self, train: Bools, mask: Floats) -> Floats:
-        squares = np.empty((len(mask), len(self.mean)))
+        sums, squares = np.empty((2, len(mask), len(self.mean)))
         for columns in blocks(len(self.mean), _BLOCK_CELLS // len(self.X)):
-            squares[:, columns] = mask @ np.square(self.centred[:, columns])
-        return fold_spreads(self.X, train, self.mean, mask @ self.centred, squares)
+            block = self.rows[:, columns]
+            sums[:, columns], squares[:, columns] = mask @ block, mask @ (block * block)
+        return fold_spreads(self.X, train, self.shift, sums, squares)
 
 
 def pls_problem(X: Floats, y: Ints, n_classes: int, scale: str, folds: Folds | None = None) -> Problem:
@@ -124,13 +131,14 @@ def pls_problem(X: Floats, y: Ints, n_classes: int, scale: str, folds: Folds | N
     if folds is not None:
         train = folds.and_all_rows()
         trains_on_the_rest = np.count_nonzero(folds.train) == (len(folds) - 1) * n
-        if trains_on_the_rest and n >= max(500, len(train) * p // 2, 50 * len(folds)) and p <= 1500:
+        tall = n >= max(500, 50 * len(folds), len(train) * p * (1 if n_classes == 2 else 2 / n_classes))
+        if trains_on_the_rest and tall and p <= 1500:
             return _compressed(X, y, n_classes, scale, folds)
-    return SharedRows(X, scale).problem(y, n_classes, train)
+    return SharedRows(X, scale, many_fits=folds is not None).problem(y, n_classes, train)
 
 
 def _compressed(X: Floats, y: Ints, n_classes: int, scale: str, folds: Folds) -> Problem:
-    compressed = compress(X, _responses(y, n_classes), folds)
+    compressed = compress(X, indicators(y, n_classes)[:, _responses(n_classes)], folds)
     return Problem(
         rows=compressed.rows,
         mask=np.ones(compressed.rows.shape[:2]),

@@ -61,16 +61,18 @@ def fit_temperature(scores: Floats, y: Ints, priors: Floats | None, repeats: int
     gaps = np.where(possible, gaps - gaps.max(axis=0), 0.0)
     own = (y, np.arange(len(y)))
     weights = weights * possible[own]  # a fold that lacked the row's class says nothing of the temperature
-    size = -float(weights @ gaps.min(axis=0))
+    size = -float(np.sum(weights * gaps.min(axis=0)))
     if size <= 0:
         return 1.0
     gaps /= size
     others = (gaps.sum(axis=0) - gaps[own]) / np.maximum(possible.sum(axis=0) - 1, 1)
-    target = weights @ ((1 - doubt) * gaps[own] + doubt * others)
+    target = np.sum(weights * ((1 - doubt) * gaps[own] + doubt * others))
 
     def slope(log_sharpness: float) -> float:
         odds = np.exp(gaps * np.exp(log_sharpness)) * possible
-        return weights @ (np.einsum("ki,ki->i", odds, gaps) / np.maximum(odds.sum(axis=0), 1)) - target
+        return (
+            np.sum(weights * (np.einsum("ki,ki->i", odds, gaps) / np.maximum(odds.sum(axis=0), 1))) - target
+        )
 
     # At the flat end the classes differ by a hundredth of a logit: still ordered, and no longer sure.
     flat, sharp = np.log(0.01), np.log(1e4)

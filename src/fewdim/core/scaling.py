@@ -23,10 +23,17 @@ def column_moments(X: Floats) -> tuple[Floats, Floats]:
         sums += np.einsum("ij->j", shifted)
         squares += np.einsum("ij,ij->j", shifted, shifted)
     mean = X[0] + sums / n
-    return mean, _spread(squares - sums * sums / n, n, mean)
+    return mean, spread_from(squares - sums * sums / n, n, mean)
 
 
-def _spread(scatter: Floats, count: int | Floats, mean: Floats) -> Floats:
+def rough_centre(X: Floats) -> Floats:
+    """The median of three rows: near enough to subtract, safe from an outlier, exact for a constant."""
+    first, middle, last = X[0], X[len(X) // 2], X[-1]
+    return np.maximum(np.minimum(first, last), np.minimum(np.maximum(first, last), middle))
+
+
+def spread_from(scatter: Floats, count: int | Floats, mean: Floats) -> Floats:
+    """Standard deviations from centred sums of squares; 0 where they are only rounding."""
     spread = np.sqrt(np.maximum(scatter, 0) / np.maximum(count - 1, 1))
     spread[spread <= _ROUNDING * np.abs(mean)] = 0
     return spread
@@ -55,7 +62,7 @@ def fold_spreads(X: Floats, train: Bools, shift: Floats, sums: Floats, squares: 
     """Each fold's standard deviations, from its training rows' sums and squares of `X - shift`."""
     counts = train.sum(axis=1, keepdims=True)
     scatter = squares - sums * sums / counts
-    spread = _spread(scatter, counts, shift + sums / counts)
+    spread = spread_from(scatter, counts, shift + sums / counts)
     # Where held-out rows carry nearly all of a column's variation, the subtraction leaves only rounding.
     doubtful = scatter < 1e-5 * squares
     for fold in np.flatnonzero(doubtful.any(axis=1)):

@@ -1,19 +1,21 @@
 """A float32 screen: the few rows that can be among a query's nearest, given a bound on the rounding.
 
 Each query keeps a pool of rows whose approximate distance is below its limit. When the pool fills, the limit
-falls to about its k-th value, widened by the error bound. The survivors are ranked exactly elsewhere.
+falls to about where the k-th value will end, widened by the error bound. The survivors are ranked exactly
+elsewhere.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .arrays import Floats, Ints
-from .compiled import kernel, summing_kernel
-from .lanes import WIDTH, below, load, lowest_bit, multiply_add, splat, store, zeros
+from .compiled import bare_kernel
+from .lanes import WIDTH, append, below, count_bits, differ, load, lowest_bit, multiply_add, splat, zeros
 
 Singles = NDArray[np.float32]
+Places = NDArray[np.int32]
 
 PANEL = 2 * WIDTH  # rows that are scored together
 _EPS = float(np.finfo(np.float32).eps)
@@ -22,36 +24,39 @@ _TILE_BYTES = 1 << 17
 
 class _Pools(NamedTuple):
     k: int
+    foresight: bool  # whether to guess the final limit from the rows seen so far, and check it at the end
     ratio: float  # a row may be nearer than one at v only if its value is below v * ratio + slack
     slack: Floats  # (queries,)
     limits: Singles  # (queries,)
     counts: Ints  # (queries,)
-    values: Singles  # (queries, capacity)
-    rows: NDArray[np.int32]  # (queries, capacity)
-    order: Ints  # the row at each place in the panels
-    row_groups: Ints  # a row never enters the pool of a query of its own group
-    query_groups: Ints
+    values: Singles  # (queries, capacity + 2 PANEL): room for one more panel, and for padding
+    rows: Places  # the same
+    order: Places  # the row at each place in the panels
+    groups: Places  # at each place; a row never enters the pool of a query of its own group
+    query_groups: Places
 
 
 class Screen:
     """The rows in float32 panels, (panels, p + 1, PANEL), each variable contiguous and the norms last."""
 
-    def __init__(self, rows: Floats) -> None:
-        n, p = rows.shape
+    def __init__(self, rows: Floats, groups: Ints) -> None:
+        self.n, p = rows.shape
         self.reach = np.maximum(rows.max(axis=0), -rows.min(axis=0))
         self.unit = float(self.reach.max()) or 1.0
-        # Shuffled, because rows sorted by distance from a query would all enter its pool.
-        self.order = np.random.default_rng(0).permutation(n)
-        shape = (-(-n // PANEL), p + 1, PANEL)
-        memory = np.zeros(np.prod(shape) + 16, dtype=np.float32)
+        # Shuffled, so that the rows seen so far are a fair sample of all.
+        order = np.random.default_rng(0).permutation(self.n)
+        shape = (-(-self.n // PANEL), p + 1, PANEL)
+        memory = np.zeros(shape[0] * shape[1] * PANEL + 16, dtype=np.float32)
         start = -memory.ctypes.data % 64 // 4  # loads that straddle cache lines cost double
-        self.panels = memory[start : start + np.prod(shape)].reshape(shape)
-        self.panels[-1, p] = np.inf
-        _pack(rows, self.order, 1 / self.unit, self.panels)
+        self.panels = memory[start : len(memory) - 16 + start].reshape(shape)
+        self.panels[-1] = np.nan  # the padding is below no limit
+        _pack(rows, order, 1 / self.unit, self.panels)
+        self.order, self.groups = np.zeros((2, shape[0] * PANEL), dtype=np.int32)
+        self.order[: self.n] = order
+        if len(groups):
+            self.groups[: self.n] = groups[order]
 
-    def euclidean(
-        self, queries: Floats, k: int, capacity: int, groups: tuple[Ints, Ints]
-    ) -> tuple[Ints, Ints]:
+    def euclidean(self, queries: Floats, k: int, capacity: int, groups: Ints | None) -> tuple[Ints, Ints]:
         """Candidates for the k nearest rows, and how many each query has: 0 if they overflow."""
         # |approximate − exact| ≤ error · (|x|² + |q|²) ≤ error · (3|q|² + 2 · exact)
         error = (queries.shape[1] + 8) * _EPS
@@ -66,7 +71,7 @@ class Screen:
         return _survivors(pools, len(queries))
 
     def adapted(
-        self, queries: Floats, factors: Floats, k: int, capacity: int, groups: tuple[Ints, Ints]
+        self, queries: Floats, factors: Floats, k: int, capacity: int, groups: Ints | None
     ) -> tuple[Ints, Ints]:
         """The same for the distances |F (x − query)|², with each query's own F, (queries, r, p)."""
         n_queries, r, p = factors.shape
@@ -83,23 +88,29 @@ class Screen:
             pools = self._pools(
                 k, capacity, groups, 1.002 + 4 * r * _EPS, 2010 * np.einsum("qri,qri->q", errors, errors)
             )
-        _scan_adapted(self.panels, len(self.order), packed, pools)
+        _scan_adapted(self.panels, packed, pools)
         return _survivors(pools, n_queries)
 
-    def _pools(self, k: int, capacity: int, groups: tuple[Ints, Ints], ratio: float, slack: Floats) -> _Pools:
-        shape = (len(slack), capacity + PANEL)
+    def _pools(self, k: int, capacity: int, groups: Ints | None, ratio: float, slack: Floats) -> _Pools:
+        shape = (len(slack), capacity + 2 * PANEL)
         limits = np.where(slack < 1e20, np.inf, -np.inf).astype(np.float32)  # the rest are beyond float32
         contents = np.zeros(len(slack), dtype=np.intp), np.empty(shape, np.float32), np.empty(shape, np.int32)
-        return _Pools(k, ratio, slack + 1e-30, limits, *contents, self.order, *groups)
+        query_groups = np.full(len(slack), -1, dtype=np.int32)
+        if groups is not None:
+            query_groups[: len(groups)] = groups
+        foresight = capacity < 6 * k + 100  # a second try has more room, and takes no chances
+        return _Pools(
+            k, foresight, ratio, slack + 1e-30, limits, *contents, self.order, self.groups, query_groups
+        )
 
 
 def _survivors(pools: _Pools, n_queries: int) -> tuple[Ints, Ints]:
-    _tighten_all(pools)
-    counts = np.where(pools.counts >= pools.k, pools.counts, 0)[:n_queries]
+    _close(pools)
+    counts = pools.counts[:n_queries]
     return pools.rows[:n_queries, : counts.max()].astype(np.intp), counts
 
 
-@kernel
+@bare_kernel
 def _pack(rows: Floats, order: Ints, scale: float, panels: Singles) -> None:
     p = rows.shape[1]
     for place in range(len(order)):
@@ -111,67 +122,70 @@ def _pack(rows: Floats, order: Ints, scale: float, panels: Singles) -> None:
         panels[panel, p, lane] = norm
 
 
-@summing_kernel
-def _tighten(
-    values: Singles, rows: NDArray, q: int, count: int, k: int, ratio: float, slack: float, spare: int
-) -> tuple[int, float]:
-    """Bisect for a value with k to k + spare entries at or below it, and drop the entries past its limit."""
-    low = high = values[q, 0]
-    for i in range(count):
-        low, high = min(low, values[q, i]), max(high, values[q, i])
-    for _ in range(20):
-        middle, under = np.float32(0.5) * (low + high), np.int32(0)
-        for i in range(count):
-            under = np.int32(under + np.int32(values[q, i] <= middle))
-        if under < k:
-            low = middle
-        else:
-            high = middle
-            if under <= k + spare:
+@bare_kernel
+def _tighten(pools: _Pools, q: int, rank: int, spare: int) -> float:
+    """Find an entry with rank to rank + spare at or below it. Drop those past its limit, and return that."""
+    values, start, count = pools.values, q * pools.values.shape[1], pools.counts[q]
+    for i in range(count, count + WIDTH - 1 - (count - 1) % WIDTH):
+        values[q, i] = np.inf
+    low, high, under = -1, -1, 0  # places of the entries that bracket the answer, if any
+    for first in range(0, count, WIDTH):
+        lanes, untried = load(values, start + first), (1 << min(WIDTH, count - first)) - 1
+        while not rank <= under <= rank + spare:
+            untried &= below(splat(values, start + low), lanes) if low >= 0 else -1
+            untried &= below(lanes, splat(values, start + high)) if high >= 0 else -1
+            if not untried:
                 break
-    limit = np.float32(high * ratio + slack + 4 * _EPS * abs(high))
-    kept = 0
-    for i in range(count):
-        value = values[q, i]
-        values[q, kept], rows[q, kept] = value, rows[q, i]
-        kept += value < limit
-    return kept, float(limit)
+            pivot, under = first + lowest_bit(untried), 0
+            for other in range(0, count, WIDTH):
+                under += WIDTH - count_bits(below(splat(values, start + pivot), load(values, start + other)))
+            low, high = (pivot, high) if under < rank else (low, pivot)
+    limit = values[q, high] * pools.ratio + pools.slack[q] + 4 * _EPS * abs(values[q, high])
+    pools.limits[q], kept = min(limit, pools.limits[q]), 0
+    for first in range(0, count, WIDTH):
+        lanes, rows = load(values, start + first), load(pools.rows, start + first)
+        marks = below(lanes, splat(pools.limits, q))
+        append(values, start + kept, lanes, marks)
+        append(pools.rows, start + kept, rows, marks)
+        kept += count_bits(marks)
+    pools.counts[q] = kept
+    return limit
 
 
-@kernel
-def _tighten_all(pools: _Pools) -> None:
-    k, ratio, slack, _, counts, values, rows = pools[:7]
-    for q in range(len(counts)):
-        if counts[q] > k:
-            counts[q] = _tighten(values, rows, q, counts[q], k, ratio, slack[q], np.intp(0))[0]
+@bare_kernel
+def _close(pools: _Pools) -> None:
+    """Empty the pools that hold too few rows, or whose limit was guessed too low."""
+    for q in range(len(pools.counts)):
+        guessed = pools.limits[q]
+        if pools.counts[q] < pools.k or np.float32(_tighten(pools, q, pools.k, np.intp(0))) > guessed:
+            pools.counts[q] = 0
 
 
-@kernel
-def _admit(pools: _Pools, q: int, bits: int, found: Singles, offset: int, first_place: int) -> None:
-    """Put the marked lanes of a panel in a query's pool."""
-    count = pools.counts[q]
-    while bits:
-        lane = lowest_bit(bits)
-        bits &= bits - 1
-        row = pools.order[first_place + lane]
-        pools.values[q, count], pools.rows[q, count] = found[offset + lane], row
-        count += len(pools.row_groups) == 0 or pools.row_groups[row] != pools.query_groups[q]
-    capacity = pools.values.shape[1] - PANEL
-    if count > capacity:
-        count, limit = _tighten(
-            pools.values, pools.rows, q, count, pools.k, pools.ratio, pools.slack[q], pools.k // 8
+@bare_kernel
+def _admit(pools: _Pools, q: int, panel: int, first: Any, second: Any) -> None:
+    """Put those rows of a panel that are below a query's limit in its pool."""
+    count, start, capacity = pools.counts[q], q * pools.values.shape[1], pools.values.shape[1] - 2 * PANEL
+    for half in range(2):
+        lanes, place = second if half else first, panel * PANEL + half * WIDTH
+        marks = below(lanes, splat(pools.limits, q)) & differ(
+            load(pools.groups, place), splat(pools.query_groups, q)
         )
-        pools.limits[q] = min(limit, pools.limits[q])
-        if count > capacity - 8:  # too many ties for this pool
-            count, pools.limits[q] = 0, -np.inf
+        append(pools.values, start + count, lanes, marks)
+        append(pools.rows, start + count, load(pools.order, place), marks)
+        count += count_bits(marks)
     pools.counts[q] = count
+    if count > capacity:
+        expected = pools.k * (panel + 1) * PANEL / len(pools.order)  # of the k nearest, among the rows seen
+        rank = min(pools.k, int(expected + 4 * np.sqrt(expected) + 4)) if pools.foresight else pools.k
+        _tighten(pools, q, rank, rank // 4)
+        if pools.counts[q] > capacity - 8:  # too many ties for this pool
+            pools.counts[q], pools.limits[q] = 0, -np.inf
 
 
-@kernel
+@bare_kernel
 def _scan_euclidean(panels: Singles, queries: Singles, tile: int, pools: _Pools) -> None:
     """Score |x|² − 2 q·x for four queries and one panel at a time, over tiles that stay in cache."""
     p, limits = queries.shape[1], pools.limits
-    found = np.empty(4 * PANEL, dtype=np.float32)
     for first in range(0, len(panels), tile):
         for q in range(0, len(queries), 4):
             for panel in range(first, min(first + tile, len(panels))):
@@ -186,39 +200,26 @@ def _scan_euclidean(panels: Singles, queries: Singles, tile: int, pools: _Pools)
                     b0, b1 = multiply_add(b, x0, b0), multiply_add(b, x1, b1)
                     c0, c1 = multiply_add(c, x0, c0), multiply_add(c, x1, c1)
                     d0, d1 = multiply_add(d, x0, d0), multiply_add(d, x1, d1)
-                a, b, c, d = (
-                    splat(limits, q),
-                    splat(limits, q + 1),
-                    splat(limits, q + 2),
-                    splat(limits, q + 3),
-                )
-                marks = (
-                    below(a0, a) | below(a1, a) << WIDTH,
-                    below(b0, b) | below(b1, b) << WIDTH,
-                    below(c0, c) | below(c1, c) << WIDTH,
-                    below(d0, d) | below(d1, d) << WIDTH,
-                )
-                if marks[0] | marks[1] | marks[2] | marks[3]:
-                    sums = (a0, a1, b0, b1, c0, c1, d0, d1)
-                    for part in range(8):
-                        store(found, part * WIDTH, sums[part])
-                    for member in range(4):
-                        if marks[member]:
-                            _admit(pools, q + member, marks[member], found, member * PANEL, panel * PANEL)
+                if below(a0, splat(limits, q)) | below(a1, splat(limits, q)):
+                    _admit(pools, q, panel, a0, a1)
+                if below(b0, splat(limits, q + 1)) | below(b1, splat(limits, q + 1)):
+                    _admit(pools, q + 1, panel, b0, b1)
+                if below(c0, splat(limits, q + 2)) | below(c1, splat(limits, q + 2)):
+                    _admit(pools, q + 2, panel, c0, c1)
+                if below(d0, splat(limits, q + 3)) | below(d1, splat(limits, q + 3)):
+                    _admit(pools, q + 3, panel, d0, d1)
 
 
-@kernel
-def _scan_adapted(panels: Singles, n: int, factors: Singles, pools: _Pools) -> None:
+@bare_kernel
+def _scan_adapted(panels: Singles, factors: Singles, pools: _Pools) -> None:
     """Sum the squares of F x − F q, four rows of F at a time, until a whole panel is past the limit.
 
     The first p rows of F are lower triangular, and its last column holds −F q.
     """
     height, p, limits = factors.shape[1], factors.shape[2] - 1, pools.limits
-    found = np.empty(PANEL, dtype=np.float32)
     for q in range(len(factors)):
         for panel in range(len(panels)):
-            start, marks = panel * (p + 1) * PANEL, 0
-            sum0 = sum1 = zeros()
+            start, sum0, sum1 = panel * (p + 1) * PANEL, zeros(), zeros()
             for r in range(0, height, 4):
                 row = (q * height + r) * (p + 1)
                 a0 = a1 = splat(factors, row + p)
@@ -239,11 +240,7 @@ def _scan_adapted(panels: Singles, n: int, factors: Singles, pools: _Pools) -> N
                 sum1 = multiply_add(
                     a1, a1, multiply_add(b1, b1, multiply_add(c1, c1, multiply_add(d1, d1, sum1)))
                 )
-                marks = below(sum0, splat(limits, q)) | below(sum1, splat(limits, q)) << WIDTH
-                if not marks:
+                if not below(sum0, splat(limits, q)) | below(sum1, splat(limits, q)):
                     break
-            marks &= (1 << min(PANEL, n - panel * PANEL)) - 1
-            if marks:
-                store(found, 0, sum0)
-                store(found, WIDTH, sum1)
-                _admit(pools, q, marks, found, np.intp(0), panel * PANEL)
+            else:
+                _admit(pools, q, panel, sum0, sum1)

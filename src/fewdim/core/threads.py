@@ -60,11 +60,17 @@ def in_threads(
     work: Callable[[Item], Result], items: Sequence[Item], *, worthwhile: bool = True
 ) -> list[Result]:
     """Map `work` over `items` in order. Keep each item under a second, so that Ctrl-C is prompt."""
-    n_threads = min(len(items), thread_budget()) if worthwhile and len(items) > 1 else 1
+    n_threads = thread_budget() if worthwhile and len(items) > 1 else 1
     if n_threads == 1:
         return [work(item) for item in items]
-    with serial_blas(), ThreadPoolExecutor(n_threads) as pool:
-        return list(pool.map(work, items))
+    with serial_blas():
+        return list(_pool(os.getpid(), n_threads).map(work, items))
+
+
+@cache
+def _pool(process: int, n_threads: int) -> ThreadPoolExecutor:
+    """One for each process, because threads do not survive a fork."""
+    return ThreadPoolExecutor(n_threads, thread_name_prefix="fewdim")
 
 
 def blocks(count: int, size: int) -> list[slice]:

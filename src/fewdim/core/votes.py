@@ -77,13 +77,12 @@ def _tally(
     leaders: NDArray,
 ) -> None:
     """Walk outward. A class that only draws level leaves the lead with the one that got there first."""
-    for q in range(len(labels)):
-        leader, lead, listed = labels[q, 0], 0.0, min(q, len(weights) - 1)
+    for start in range(0, len(labels), 16):  # each vote waits on the one before, so queries take turns
         for i in range(leaders.shape[1]):
-            voter = labels[q, i]
-            total = totals[q, voter] + weights[listed, i] * class_weights[voter]
-            totals[q, voter] = total
-            needed = lead * (1 - TIE if first_wins & (voter < leader) else 1 + TIE)
-            leader = voter if total > needed else leader
-            lead = max(lead, total)
-            leaders[q, i] = leader
+            for q in range(start, min(start + 16, len(labels))):
+                voter = labels[q, i]
+                leader = leaders[q, i - 1] if i else voter
+                total = totals[q, voter] + weights[min(q, len(weights) - 1), i] * class_weights[voter]
+                totals[q, voter] = total
+                margin = TIE * (1 - 2 * (first_wins & (voter < leader)))
+                leaders[q, i] = leader + (voter - leader) * (total > totals[q, leader] * (1 + margin))

@@ -35,9 +35,11 @@ def as_matrix(X: Any, *, allow_missing: bool = False) -> Floats:
         if values.dtype.kind not in "biuf":
             values = _parse_cells(X, values)
     matrix = check_array(values, dtype=np.float64, order="C", ensure_all_finite=False, input_name="X")
-    flat = matrix.ravel()
+    # Short products run on one thread. A long one would leave BLAS's threads spinning in the way of ours.
+    cut = matrix.size // 4096 * 4096
+    runs, rest = matrix.ravel()[:cut].reshape(-1, 4096), matrix.ravel()[cut:]
     with np.errstate(all="ignore"):
-        if flat @ flat < LARGEST_VALUE**2:
+        if np.vecdot(runs, runs).sum() + rest @ rest < LARGEST_VALUE**2:
             return matrix
     bad = (matrix > LARGEST_VALUE) | (matrix < -LARGEST_VALUE)
     if not allow_missing:

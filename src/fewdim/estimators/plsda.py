@@ -21,7 +21,8 @@ class PLSClassifier(LinearClassifier):
     def _keep_fit(self, fits: Components, n_components: int, columns: Ints | slice = slice(None)) -> float:
         """Keep the last of the fits, and return its separation."""
         fit = fits.only(slice(-1, None), n_components)
-        weights, scaling = fit.weights[0], fit.problem.weights[0]
+        (weights,), (loadings,), (rotations,) = fit.directions()
+        scaling = fit.problem.weights[0]
         lengths = np.sqrt(np.vecdot(weights, weights))
         inverse_lengths = np.divide(1, lengths, out=np.zeros_like(lengths), where=lengths > 0)
         # Scores are conventionally those of unit-length weight vectors.
@@ -39,11 +40,11 @@ class PLSClassifier(LinearClassifier):
         self.mean_ = on_all_columns(fit.problem.mean)
         self.scale_weights_ = on_all_columns(scaling)
         self.x_weights_ = on_all_columns(weights * inverse_lengths[:, None])
-        self.x_loadings_ = on_all_columns(fit.loadings[0] * inverse_scores[:, None])
-        self.x_rotations_ = on_all_columns(fit.rotations[0] * score_lengths[:, None])
+        self.x_loadings_ = on_all_columns(loadings * inverse_scores[:, None])
+        self.x_rotations_ = on_all_columns(rotations * score_lengths[:, None])
         self.y_loadings_ = fit.class_sums[0].T * inverse_scores
-        self.vip_ = on_all_columns(fit.vip(len(scaling))[0])
-        rule = fit.rule()
+        self.vip_ = on_all_columns(fit.vip(len(scaling), weights[None])[0])
+        rule = fit.rule(rotations)
         self._keep_rule(rule, columns)
         return rule.separation
 

@@ -1,8 +1,6 @@
 """Permutation tests in which every permutation repeats all tuning and selection."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any, cast
 
 import numpy as np
@@ -130,24 +128,23 @@ class Permutations:
         return PermutationResult(float(scores[0]), scores[1:], self.scoring)
 
     def scores(self, X: Floats, numbers: range) -> list[float]:
-        groups, n_classes = self.data.groups, self.data.n_classes
-        find_correct: Callable[[Ints, Folds], Bools] = partial(self._refitted, X)
-        if (plsda := self._plain_plsda()) is not None:
-            settings = (
-                plsda.max_components,
-                plsda.alpha,
-                plsda.cv,
-                resolve_priors(plsda.priors, n_classes),
-                plsda.scoring,
-            )
-            find_correct = NestedPLS(SharedRows(X, plsda.scale), n_classes, groups, *settings).correct
-        scores = []
-        for number in numbers:
-            rng = np.random.default_rng([self.seed, number])
-            y = permuted(self.data.y, groups, rng) if number else self.data.y
-            correct = find_correct(y, deal_folds(y, self.n_folds, groups, rng))
-            scores.append(float(np.max(np.mean(correct * row_weights(y, self.scoring), axis=-1))))
-        return scores
+        labellings = [self._labelling(number) for number in numbers]
+        if (plsda := self._plain_plsda()) is None:
+            correct = [self._refitted(X, y, folds) for y, folds in labellings]
+        else:
+            priors = resolve_priors(plsda.priors, self.data.n_classes)
+            settings = plsda.max_components, plsda.alpha, plsda.cv, priors, plsda.scoring
+            nested = NestedPLS(SharedRows(X, plsda.scale), self.data.n_classes, self.data.groups, *settings)
+            # A few at a time: enough to outweigh Python's overhead, and few enough to stay in cache.
+            batches = blocks(len(numbers), 500 // len(X) if nested.rows.gram is not None else 1)
+            correct = [found for batch in batches for found in nested.correct(labellings[batch])]
+        weights = (row_weights(y, self.scoring) for y, _ in labellings)
+        return [float(np.max(np.mean(found * w, axis=-1))) for found, w in zip(correct, weights, strict=True)]
+
+    def _labelling(self, number: int) -> tuple[Ints, Folds]:
+        rng = np.random.default_rng([self.seed, number])
+        y = permuted(self.data.y, self.data.groups, rng) if number else self.data.y
+        return y, deal_folds(y, self.n_folds, self.data.groups, rng)
 
     def _plain_plsda(self) -> PLSDACV | None:
         """The estimator, if all its folds and permutations can share one XXᵀ."""
