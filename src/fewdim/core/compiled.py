@@ -9,6 +9,8 @@ from typing import Any
 
 import numba
 
+SUMS = {"reassoc", "contract", "nsz"}
+
 
 def kernel(function: Callable[..., Any], **special: Any) -> Callable[..., Any]:
     """Compile a function of scalar loops, with IEEE arithmetic so that ties stay ties."""
@@ -21,9 +23,9 @@ def kernel(function: Callable[..., Any], **special: Any) -> Callable[..., Any]:
 
 def summing_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """A kernel whose sums may be reordered, which lets them use vector instructions."""
-    return kernel(function, fastmath={"reassoc", "contract", "nsz"})
+    return kernel(function, fastmath=SUMS)
 
 
-def bare_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+def bare_kernel(function: Callable[..., Any], **special: Any) -> Callable[..., Any]:
     """A kernel that allocates nothing. It is spared reference counting, which would dominate short calls."""
-    return kernel(function, _nrt=False)
+    return kernel(function, _nrt=False, **special)

@@ -39,19 +39,18 @@ class TestRows:
         scores = np.empty((len(self.X), rotations.shape[1]))
 
         def fill(fold: int) -> None:
-            for rows, centred in _portions(self.X, self.members[fold], self.means[fold], 1 << 16):
-                scores[rows] = centred @ rotations[fold].T
+            centre = rotations[fold] @ self.means[fold]
+            for rows, values in _portions(self.X, self.members[fold], 1 << 16):
+                scores[rows] = values @ rotations[fold].T - centre
 
         in_threads(fill, range(len(self.members)), worthwhile=self.X.size > _WORTH_THREADS)
         return scores
 
 
-def _portions(X: Floats, members: Ints, shift: Floats, cells: int) -> Iterator[tuple[Ints, Floats]]:
-    """Some rows less a shift, a few at a time so that they stay in cache."""
+def _portions(X: Floats, members: Ints, cells: int) -> Iterator[tuple[Ints, Floats]]:
+    """Copies of some rows, a few at a time so that they stay in cache."""
     for part in blocks(len(members), max(cells // X.shape[1], 200)):
-        rows = X.take(members[part], axis=0)
-        rows -= shift
-        yield members[part], rows
+        yield members[part], X.take(members[part], axis=0)
 
 
 @dataclass(frozen=True)
@@ -77,18 +76,19 @@ def compress(X: Floats, responses: Floats, folds: Folds) -> Compressed:
     def multiply(fold: int) -> None:
         """The products of [1, X] with [1, X, Y] on a fold's test rows."""
         own, mixed = 0.0, 0.0
-        for rows, shifted in _portions(X, members[fold], shift, 1 << 18):
+        for rows, shifted in _portions(X, members[fold], 1 << 18):
+            shifted -= shift
             own, mixed = own + shifted.T @ shifted, mixed + extras[rows].T @ shifted
         tested[fold, variables, variables] = own
         tested[fold, extra_places, variables] = tested[fold, variables, extra_places] = mixed
         tested[fold, 0, extra_places] = extras[members[fold]].sum(axis=0)
 
     def triangulate(fold: int) -> Floats:
-        portions = _portions(X, members[fold], shift, 1 << 20)
+        portions = _portions(X, members[fold], 1 << 20)
         return _by_qr(
             [
-                _by_qr([np.column_stack([extras[rows, 0], shifted, responses[rows]])])
-                for rows, shifted in portions
+                _by_qr([np.column_stack([extras[rows, 0], values - shift, responses[rows]])])
+                for rows, values in portions
             ]
         )
 
@@ -123,7 +123,9 @@ def _by_cholesky(products: Floats, varies: Bools) -> Floats | None:
         return None
     factor = np.zeros(centred.shape)
     factor[:rank, :p] = upper.take(order.argsort(), axis=1) * np.where(varies, lengths, 0)
-    factor[:rank, p:] = solve_triangular(upper[:, :rank], centred[order[:rank], p:], trans="T", check_finite=False)
+    factor[:rank, p:] = solve_triangular(
+        upper[:, :rank], centred[order[:rank], p:], trans="T", check_finite=False
+    )
     return factor
 
 

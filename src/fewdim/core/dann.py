@@ -1,12 +1,13 @@
 """Discriminant adaptive nearest neighbours (Hastie and Tibshirani 1996)."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from scipy.linalg import solve_triangular
 
 from .arrays import Floats, Ints
-from .compiled import summing_kernel
+from .compiled import SUMS, bare_kernel, summing_kernel
 from .neighbours import NeighbourIndex, Queries, smallest
 from .threads import blocks
 
@@ -15,6 +16,8 @@ from .threads import blocks
 _LEAST_SHRINKAGE = 1e-6
 _FLAT_SHARE = 0.01
 _ZERO_VARIANCE = 1e-20
+
+_inner_kernel = partial(bare_kernel, fastmath=SUMS)
 
 
 @dataclass(frozen=True)
@@ -60,8 +63,9 @@ class Adaptation:
         rows, shrinkage = self.index.rows, max(shrinkage, _LEAST_SHRINKAGE)
         within, between = np.empty((2, len(members), rows.shape[1]))
         diagonal = np.empty(rows.shape[1])
+        tallies = np.empty((3, self.y.max() + 1))
         n_present = _local_spread(
-            rows, self.y, int(self.y.max()) + 1, self.variances, members.copy(), within, between, diagonal
+            rows, self.y, self.variances, members.copy(), within, between, diagonal, tallies
         )
         root = 1 / np.sqrt(
             shrinkage * diagonal
@@ -78,21 +82,20 @@ class Adaptation:
         return np.vecdot(along_means, along_means) + self.epsilon * np.abs(sphered)
 
 
-@summing_kernel
+@_inner_kernel
 def _local_spread(
     rows: Floats,
     y: Ints,
-    n_classes: int,
     variances: Floats,
     members: Ints,
     within: Floats,
     between: Floats,
     diagonal: Floats,
+    tallies: Floats,
 ) -> int:
     """Rows whose cross-products are a neighbourhood's W and B, and W's floored diagonal. Returns B's rows."""
-    size, p = len(members), len(variances)
-    slots, n_present = np.empty(n_classes, np.intp), 0
-    counts, weights = np.empty(n_classes), np.empty(n_classes)
+    size, p, n_classes = len(members), len(variances), tallies.shape[1]
+    slots, counts, weights, n_present = tallies[0], tallies[1], tallies[2], 0
     for k in range(n_classes):
         counts[k] = 0
     for i in members:
@@ -101,20 +104,20 @@ def _local_spread(
             slots[k] = n_present
             n_present += 1
             for j in range(p):
-                between[slots[k], j] = 0.0
+                between[int(slots[k]), j] = 0.0
         counts[k] += 1
-        slot = slots[k]
+        slot = int(slots[k])
         for j in range(p):
             between[slot, j] += rows[i, j]
     for k in range(n_classes):
         weights[k] = np.sqrt(counts[k] / (size * max(counts[k] - 1, 1)))
         for j in range(p if counts[k] else 0):
-            between[slots[k], j] /= counts[k]
+            between[int(slots[k]), j] /= counts[k]
     for j in range(p):
         diagonal[j] = 0.0
     for m in range(size):
         i = members[m]
-        slot, weight = slots[y[i]], weights[y[i]]
+        slot, weight = int(slots[y[i]]), weights[y[i]]
         for j in range(p):
             residual = weight * (rows[i, j] - between[slot, j])
             within[m, j] = residual
@@ -127,10 +130,10 @@ def _local_spread(
             diagonal[j] = _FLAT_SHARE * variances[j] * (level if level > _ZERO_VARIANCE else 1.0)
         centre = 0.0
         for k in range(n_classes):
-            centre += between[slots[k], j] * counts[k] / size if counts[k] else 0.0
+            centre += between[int(slots[k]), j] * counts[k] / size if counts[k] else 0.0
         for k in range(n_classes):
             if counts[k]:
-                between[slots[k], j] = (between[slots[k], j] - centre) * np.sqrt(counts[k] / size)
+                between[int(slots[k]), j] = (between[int(slots[k]), j] - centre) * np.sqrt(counts[k] / size)
     return n_present
 
 
@@ -149,8 +152,9 @@ def _fill_factors(
     size, p = neighbourhoods.shape[1], len(variances)
     within, between, columns = np.empty((size, p)), np.empty((size, p)), np.empty((p, size))
     lower, diagonal, height = np.empty((p, p)), np.empty(p), p
+    tallies = np.empty((3, n_classes))
     for q in range(len(neighbourhoods)):
-        n_present = _local_spread(rows, y, n_classes, variances, neighbourhoods[q], within, between, diagonal)
+        n_present = _local_spread(rows, y, variances, neighbourhoods[q], within, between, diagonal, tallies)
         for m in range(size):
             for j in range(p):
                 columns[j, m] = within[m, j]
@@ -177,7 +181,7 @@ def _fill_factors(
     return height
 
 
-@summing_kernel
+@_inner_kernel
 def _cholesky(columns: Floats, diagonal: Floats, kept: float, lower: Floats) -> bool:
     """Factor W, whose off-diagonal entries are `kept` times the columns' products; False if singular."""
     for i in range(len(diagonal)):

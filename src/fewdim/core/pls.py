@@ -10,7 +10,7 @@ from .compiled import summing_kernel
 from .folds import Folds
 from .lda import LinearRule, discriminant, rule_from_scores
 from .pls_problem import Problem
-from .threads import blocks, in_threads
+from .threads import blocks, in_threads, product
 
 # XXᵀ squares the condition number: it resolves a component only down to this share of its trace.
 _GRAM_RESOLUTION = 1e-7
@@ -180,7 +180,7 @@ def _next_directly(problem: Problem, residual: Floats) -> tuple[Floats, Floats, 
 
 def _next_by_gram(gram: Floats, resolution: float, residual: Floats) -> tuple[Floats, Floats, Floats] | None:
     """The same from XXᵀ, or None if some fit's component is too small for it."""
-    products = (residual.reshape(-1, len(gram)) @ gram).reshape(residual.shape)
+    products = product(residual.reshape(-1, len(gram)), gram).reshape(residual.shape)
     if residual.shape[1] == 1:
         direction, score = residual[:, 0], products[:, 0]
     else:

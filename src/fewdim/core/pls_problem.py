@@ -6,6 +6,7 @@ cross-products as the fit's training rows, and so the same PLS model.
 """
 
 from dataclasses import dataclass, replace
+from functools import reduce
 
 import numpy as np
 
@@ -13,9 +14,9 @@ from .arrays import Bools, Floats, Ints, indicators
 from .compression import TestRows, compress
 from .folds import Folds
 from .scaling import fold_spreads, rough_centre, scale_weights, spread_from
-from .threads import blocks
+from .threads import blocks, in_threads, product, shares
 
-_BLOCK_CELLS = 1 << 16
+_BLOCK_CELLS = 1 << 17
 
 
 @dataclass(frozen=True)
@@ -37,14 +38,16 @@ class Problem:
         if self.rows.ndim == 3:
             products = vectors @ self.rows
         else:
-            products = (vectors.reshape(-1, len(self.rows)) @ self.rows).reshape(*vectors.shape[:2], -1)
+            products = product(vectors.reshape(-1, len(self.rows)), self.rows).reshape(*vectors.shape[:2], -1)
         products *= self.weights[:, None]
         return products
 
     def project(self, directions: Floats) -> Floats:
         """Xw in each fit's scaling: (F, p) to (F, n)."""
         scaled = directions * self.weights
-        return (self.rows @ scaled[..., None])[..., 0] if self.rows.ndim == 3 else scaled @ self.rows.T
+        return (
+            (self.rows @ scaled[..., None])[..., 0] if self.rows.ndim == 3 else product(scaled, self.rows.T)
+        )
 
     def only(self, fits: slice) -> "Problem":
         """Some of the fits."""
@@ -71,7 +74,12 @@ class Problem:
 
 def _gram(rows: Floats) -> Floats | None:
     """XXᵀ, unless it is more than twice the size of X."""
-    return rows @ rows.T if len(rows) <= min(2 * rows.shape[1], 5000) else None
+    n, p = rows.shape
+    if n > min(2 * p, 3000):
+        return None
+    # Each share makes an n × n array of its own, so there are few of them where n is large.
+    parts = shares(p, min(rows.size, max(p * p // 20, 1 << 20)))
+    return reduce(np.add, in_threads(lambda part: rows[:, part] @ rows[:, part].T, parts))
 
 
 def _noise(squares: Floats, mean: Floats) -> Floats:
@@ -88,9 +96,14 @@ class SharedRows:
 
     def __init__(self, X: Floats, scale: str, *, many_fits: bool = True) -> None:
         self.X, self.scale, self.shift = X, scale, rough_centre(X)
-        # Residuals and scores sum to zero, so the rows need only be near their mean.
-        self.rows = X - self.shift
-        sums, self.squares = np.ones(len(X)) @ self.rows, np.einsum("ij,ij->j", self.rows, self.rows)
+        self.rows, (sums, self.squares) = np.empty(X.shape), np.empty((2, X.shape[1]))
+
+        def centre(part: slice) -> None:
+            # Residuals and scores sum to zero, so the rows need only be near their mean.
+            block = np.subtract(X[:, part], self.shift[part], out=self.rows[:, part])
+            sums[part], self.squares[part] = np.ones(len(X)) @ block, np.einsum("ij,ij->j", block, block)
+
+        in_threads(centre, shares(X.shape[1], X.size))
         self.mean = self.shift + sums / len(X)
         self.spread = spread_from(self.squares - sums * sums / len(X), len(X), self.mean)
         self.rows[:, (self.spread == 0) & (self.squares > 0)] = 0
@@ -101,8 +114,8 @@ class SharedRows:
         mask = train.astype(np.float64)
         members = (np.atleast_2d(y)[:, None] == np.arange(n_classes)[:, None]) * mask[:, None]
         counts = np.einsum("fkn->fk", members)
-        shares = counts / counts.sum(axis=1, keepdims=True)
-        targets = members[:, _responses(n_classes)] - shares[:, _responses(n_classes), None] * mask[:, None]
+        means = counts / counts.sum(axis=1, keepdims=True)
+        targets = members[:, _responses(n_classes)] - means[:, _responses(n_classes), None] * mask[:, None]
         alike = self.scale == "none" or train.all()
         weights = scale_weights(self.spread[None] if alike else self._fold_spreads(train, mask), self.scale)
         return Problem(
@@ -118,9 +131,13 @@ class SharedRows:
 
     def _fold_spreads(self, train: Bools, mask: Floats) -> Floats:
         sums, squares = np.empty((2, len(mask), len(self.mean)))
-        for columns in blocks(len(self.mean), _BLOCK_CELLS // len(self.X)):
+
+        def add_up(columns: slice) -> None:
             block = self.rows[:, columns]
             sums[:, columns], squares[:, columns] = mask @ block, mask @ (block * block)
+
+        parts = blocks(len(self.mean), _BLOCK_CELLS // len(self.X))
+        in_threads(add_up, parts, worthwhile=len(parts) > 4)
         return fold_spreads(self.X, train, self.shift, sums, squares)
 
 

@@ -9,11 +9,15 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from functools import cache
+from contextvars import ContextVar
+from functools import cache, reduce
 from typing import TypeVar
 
+import numpy as np
 import scipy.linalg  # noqa: F401 (loads SciPy's BLAS before the libraries are listed)
 from threadpoolctl import ThreadpoolController
+
+from .arrays import Floats
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -48,10 +52,27 @@ class _SerialBlas:
 
 
 serial_blas = _SerialBlas()
+_granted: ContextVar[int] = ContextVar("threads granted to this thread", default=0)
+
+
+@contextmanager
+def own_threads() -> Iterator[None]:
+    """Spend the budget on `in_threads` alone.
+
+    After each product, BLAS's idle threads spin for a tenth of a second, which takes the cores from ours.
+    """
+    token = _granted.set(thread_budget())
+    try:
+        with serial_blas():
+            yield
+    finally:
+        _granted.reset(token)
 
 
 def thread_budget() -> int:
     """How many threads a computation that starts now may use."""
+    if granted := _granted.get():
+        return granted
     limits = [library.num_threads for library in _blas().lib_controllers]
     return min(limits, default=1 if serial_blas.users else os.cpu_count() or 1)
 
@@ -77,3 +98,24 @@ def blocks(count: int, size: int) -> list[slice]:
     """Consecutive slices of at most `size` that cover `count` items."""
     size = max(1, size)
     return [slice(start, min(start + size, count)) for start in range(0, count, size)]
+
+
+def shares(count: int, cells: int) -> list[slice]:
+    """Slices of `count` items that hold `cells` in all, for threads. They never depend on the budget."""
+    n_parts = 1 if cells < 1 << 19 else 2 * -(-cells // (1 << 22))
+    return blocks(count, -(-count // n_parts))
+
+
+def product(few: Floats, large: Floats) -> Floats:
+    """`few @ large`, shared between threads along the longer side of `large`."""
+    if large.size < 1 << 19:
+        return few @ large
+    if len(large) > large.shape[1]:
+        return reduce(
+            np.add, in_threads(lambda part: few[:, part] @ large[part], shares(len(large), large.size))
+        )
+    result = np.empty((len(few), large.shape[1]))
+    in_threads(
+        lambda part: np.matmul(few, large[:, part], out=result[:, part]), shares(large.shape[1], large.size)
+    )
+    return result

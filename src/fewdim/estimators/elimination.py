@@ -10,6 +10,7 @@ from ..core.elimination import Tuning, eliminate_by_mcnemar, eliminate_in_folds
 from ..core.pls import fit_components
 from ..core.pls_problem import pls_problem
 from ..core.scaling import SCALE_POWERS
+from ..core.threads import own_threads
 from .base import Selector, TakesGroups
 from .inputs import one_of, real_number, resolve_folds, whole_number
 from .plsda import PLSClassifier
@@ -72,6 +73,7 @@ class VIPEliminator(TakesGroups, Selector, PLSClassifier):
         self.priors = priors
         self.scoring = scoring
 
+    @own_threads()
     def fit(self, X: Any, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Select variables and fit PLS-DA on them. Rows of one group stay in one fold."""
         data = self._training(X, y, groups)

@@ -10,6 +10,7 @@ from ..core.arrays import Floats, Ints
 from ..core.pls import Components, component_limit, fit_components
 from ..core.pls_problem import pls_problem
 from ..core.scaling import SCALE_POWERS, apply_scaling
+from ..core.threads import own_threads
 from .base import Projector, TakesGroups
 from .inputs import one_of, real_number, resolve_folds, whole_number
 from .linear import LinearClassifier
@@ -92,6 +93,7 @@ class PLSDA(_PLSProjector):
         self.scale = scale
         self.priors = priors
 
+    @own_threads()
     def fit(self, X: Any, y: ArrayLike) -> Self:
         """Fit to X of shape (rows, variables) and one label per row."""
         data = self._training(X, y)
@@ -150,6 +152,7 @@ class PLSDACV(TakesGroups, _PLSProjector):
         self.priors = priors
         self.scoring = scoring
 
+    @own_threads()
     def fit(self, X: Any, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Choose the dimension and fit on all rows. Rows of one group stay in one fold."""
         data = self._training(X, y, groups)
