@@ -110,6 +110,8 @@ class Grid:
             picked = array[:, across[0] : across[-1] + 1][
                 slice(down[0], down[-1] + 1) if _has_no_gaps(down) else down
             ]
+        elif _has_no_gaps(down):
+            picked = array[down[0] : down[-1] + 1][:, across]
         else:
             picked = array[np.ix_(down, across)]
         return picked.T if self.is_turned else picked

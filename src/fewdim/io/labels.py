@@ -1,7 +1,6 @@
 """The label column: finding it, tidying its spellings, and choosing the classes."""
 
 import re
-from collections import Counter
 
 import numpy as np
 import pandas as pd
@@ -84,7 +83,8 @@ def choose_classes(
     spellings = Finder(list(pd.unique(labels)), source)
     wanted = split_list(classes, spellings.is_one_item)
     labels = unify(labels, wanted, notes)
-    sizes = Counter(labels)
+    codes, found = pd.factorize(labels)
+    sizes = dict(zip(found, np.bincount(codes).tolist(), strict=True))
     if unlabelled := sizes.pop("", 0):
         notes.append(f"Left out {counted(unlabelled, 'sample')} with no label.")
     names = list(sizes)
@@ -103,7 +103,7 @@ def choose_classes(
     if others := [name for name in names if name not in kept]:
         count = counted(sum(sizes[name] for name in others), "sample")
         notes.append(f"Left out {count} labelled {listing(others)}; --classes picks the classes.")
-    return labels, pd.Series(labels, dtype=object).isin(kept).to_numpy()
+    return labels, np.array([name in kept for name in found], dtype=bool)[codes]
 
 
 def typed(labels: np.ndarray, name: str) -> pd.Series:

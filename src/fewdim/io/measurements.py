@@ -142,11 +142,14 @@ def describe(grid: Grid, reasons: dict[int, str]) -> list[str]:
 
 
 def values(grid: Grid, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """The numbers of these cells, in an array of their own. Text among them stops the reading."""
+    """The numbers of these cells. Text among them stops the reading."""
     stray = grid.is_text(rows, columns)
     if stray.any():
         raise _stray_text(grid, rows, columns, stray)
-    return np.require(grid.numbers(rows, columns), requirements="O")
+    numbers = grid.numbers(rows, columns)
+    # A view is kept if it wastes little and lies column by column, as a frame does.
+    is_fit = numbers.strides[0] < numbers.strides[1] and numbers.size > 0.8 * grid.cell_numbers.size
+    return numbers if is_fit else np.require(numbers, requirements="O")
 
 
 def _stray_text(grid: Grid, rows: np.ndarray, columns: np.ndarray, stray: np.ndarray) -> InputError:

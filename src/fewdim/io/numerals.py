@@ -30,8 +30,7 @@ def read_numbers(
     cells: Cells, body: np.ndarray, na: Sequence[str], decimal: str | None
 ) -> tuple[np.ndarray, np.ndarray]:
     """Every cell as a number or NaN, and which cells hold text that is neither a number nor missing."""
-    rows = body[np.unique(np.linspace(0, len(body) - 1, max(3, SAMPLE_CELLS // cells.width)).astype(int))]
-    sample = cells.written(rows, np.arange(cells.width))
+    rows, sample = _sample(cells, body)
     mark = decimal or _decimal_mark(cells, rows, sample)
     missing = [*MISSING, *na]
     wordy = _carefully(_pointed(sample, mark), missing, mark)[1].reshape(len(rows), -1).mean(axis=0) > 0.5
@@ -59,6 +58,22 @@ def read_numbers(
     infinite = np.flatnonzero(np.isinf(numbers))
     numbers[infinite], is_text[infinite] = np.nan, True
     return numbers.reshape(-1, cells.width), is_text.reshape(-1, cells.width)
+
+
+def _sample(cells: Cells, body: np.ndarray) -> tuple[np.ndarray, pa.Array]:
+    rows = body[np.unique(np.linspace(0, len(body) - 1, max(3, SAMPLE_CELLS // cells.width)).astype(int))]
+    return rows, cells.written(rows, np.arange(cells.width))
+
+
+def sampled_mark(cells: Cells, body: np.ndarray) -> str | None:
+    return _decimal_mark(cells, *_sample(cells, body))
+
+
+def read_words(texts: pa.Array | pa.ChunkedArray, mark: str) -> tuple[np.ndarray, np.ndarray]:
+    """As `read_numbers` for one column of text, in which each spelling is looked at once."""
+    coded = (texts.combine_chunks() if isinstance(texts, pa.ChunkedArray) else texts).dictionary_encode()
+    numbers, is_text = _carefully(_pointed(coded.dictionary, mark), MISSING, mark)
+    return numbers[coded.indices], is_text[coded.indices]
 
 
 def _decimal_mark(cells: Cells, rows: np.ndarray, sample: pa.Array) -> str | None:

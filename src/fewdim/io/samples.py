@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+import pyarrow as pa
 
 from fewdim.errors import InputError, listing
 from fewdim.io import name_hints as hints
@@ -14,6 +15,7 @@ from fewdim.io.labels import plausible_labels
 from fewdim.io.replicates import find_id
 from fewdim.io.second_files import Join, check_one_label_each, join, second_grid
 from fewdim.io.table_files import FilePath, read_cells
+from fewdim.io.tall_text import tall_grid
 
 DECIMAL_MARKS = {None: None, ".": ".", ",": ",", "point": ".", "comma": ","}
 
@@ -43,7 +45,9 @@ class Source:
         notes: list[str] = []
         na = split_list(self.na, lambda text: bool(re.fullmatch(r"[<>]=? ?\d+,\d+", text)))  # as in <0,05
         wanted = self.target if self.labels is None else None
-        grid = Grid.of(read_cells(self.path, self.sheet, wanted), notes, na, DECIMAL_MARKS[self.decimal])
+        decimal = DECIMAL_MARKS[self.decimal]
+        quick = None if na or self.sheet is not None else tall_grid(self.path, notes, decimal)
+        grid = quick or Grid.of(read_cells(self.path, self.sheet, wanted), notes, na, decimal)
         as_saved = grid
         if self.samples_in == "columns":
             grid = grid.turned
@@ -108,7 +112,7 @@ class Samples:
         """The ids, with row numbers where there are none, and the name of their column."""
         ids = np.full(self.data.n_rows, "", dtype=object) if column is None else self.data.column(column)
         blank = np.flatnonzero(ids == "")
-        ids[blank] = list(map(str, (blank + 1).tolist()))
+        ids[blank] = pa.array(blank + 1).cast(pa.string()).to_numpy(zero_copy_only=False)
         if self.joined is not None and (self.data.is_turned or not self.data.header[self.joined.data_id]):
             return ids, self.joined.labels.header[self.joined.labels_id] or None
         return ids, None if column is None else self.data.header[column] or None
