@@ -9,6 +9,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
+
 from ..errors import InputError
 from ..evaluation.cluster import on_cluster
 from ..evaluation.comparison import compare, evaluate
@@ -92,6 +94,7 @@ class Run:
         if (path := self.validating.test) is not None:
             test = read_test(path, self.data, table, self.reading, self.selecting, self.validating)
             sentences += description(path, test)
+        pa.default_memory_pool().release_unused()  # what the files' text took
         for sentence in sentences:
             terminal.note(sentence)
         return table, test

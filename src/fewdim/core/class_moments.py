@@ -7,6 +7,7 @@ import numpy as np
 from .arrays import Bools, Floats, Ints
 from .lda import WITHIN_FLOOR
 from .scaling import fold_spreads, rough_centre
+from .threads import blocks
 
 
 @dataclass(frozen=True)
@@ -41,13 +42,15 @@ def class_moments(X: Floats, y: Ints, n_classes: int, train: Bools | None = None
     """The moments of the rows that each mask in `train` marks; by default, of all rows."""
     train = np.ones((1, len(y)), dtype=bool) if train is None else train
     shift = rough_centre(X)
-    counts, sums = np.empty((len(train), n_classes)), np.empty((len(train), n_classes, X.shape[1]))
-    squares = np.zeros((len(train), X.shape[1]))
-    for k in range(n_classes):
-        rows, mask = X[y == k], train[:, y == k].astype(np.float64)
-        rows -= shift
-        counts[:, k], sums[:, k] = mask.sum(axis=1), mask @ rows
-        squares += mask @ np.square(rows, out=rows)
+    members = [np.flatnonzero(y == k) for k in range(n_classes)]
+    counts = np.column_stack([train[:, rows].sum(axis=1, dtype=np.float64) for rows in members])
+    sums, squares = np.zeros((len(train), n_classes, X.shape[1])), np.zeros((len(train), X.shape[1]))
+    for k, rows in enumerate(members):
+        for part in blocks(len(rows), max(32, (1 << 18) // X.shape[1])):
+            block, mask = X[rows[part]], train[:, rows[part]].astype(np.float64)
+            block -= shift
+            sums[:, k] += mask @ block
+            squares += mask @ np.square(block, out=block)
     totals = sums.sum(axis=1)
     centre = totals / counts.sum(axis=1, keepdims=True)
     means = sums / np.maximum(counts, 1)[..., None]

@@ -72,7 +72,7 @@ class NeighbourIndex:
 
     def query_blocks(self, n_queries: int) -> list[slice]:
         """Portions of work that are worth a thread's while, and short enough to interrupt; even in number."""
-        size = 4096 if self._suits_tree(1) else int(np.clip(2e8 / self.rows.size, 64, 2048))
+        size = 4096 if self._suits_tree(1) else int(np.clip(2e8 / self.rows.size, 64, 1024))
         count = -(-n_queries // size)
         count += count % 2 * (n_queries >= 400)
         return blocks(n_queries, -(-n_queries // count))

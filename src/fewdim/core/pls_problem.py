@@ -56,8 +56,10 @@ class Problem:
         return replace(self, **parts)
 
     def keeping(self, kept: Bools) -> tuple["Problem", Ints]:
-        """Each fit on its `kept` columns, (F or 1, p), and the columns that any fit still uses."""
+        """Each fit on its `kept` columns, (F or 1, p), and the columns that the problem still has."""
         columns = np.flatnonzero(kept.any(axis=0))
+        if len(kept) > 1 and len(columns) > len(self.mean) / 2:  # too few would go to repay a copy
+            return replace(self, weights=self.weights * kept, gram=None), np.arange(len(self.mean))
         rows = self.rows.take(columns, axis=-1)
         weights = self.weights.take(columns, axis=1) * kept.take(columns, axis=1)
         smaller = replace(

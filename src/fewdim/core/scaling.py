@@ -58,6 +58,12 @@ def apply_scaling(X: Floats, mean: Floats, weight: Floats) -> Floats:
     return scaled
 
 
+def project(X: Floats, mean: Floats, directions: Floats) -> Floats:
+    """`(X - mean) @ directions`, without a copy of X."""
+    parts = blocks(len(X), max(8, _BLOCK_CELLS // X.shape[1]))
+    return np.vstack([(X[rows] - mean) @ directions for rows in parts])
+
+
 def fold_spreads(X: Floats, train: Bools, shift: Floats, sums: Floats, squares: Floats) -> Floats:
     """Each fold's standard deviations, from its training rows' sums and squares of `X - shift`."""
     counts = train.sum(axis=1, keepdims=True)

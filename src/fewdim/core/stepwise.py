@@ -9,7 +9,7 @@ from .class_moments import class_moments
 from .compiled import kernel
 from .folds import Folds
 from .probability import class_priors, log_scores
-from .scaling import apply_scaling, fit_scaling
+from .threads import blocks
 
 DIRECTIONS = ("both", "forward", "backward")
 
@@ -33,7 +33,6 @@ class _Sweep:
         self.X, self.y, self.folds = X, y, folds
         self.moments = class_moments(X, y, n_classes, folds.train)
         self.floor, self.freedom = self.moments.within_floor, self.moments.freedom
-        self.class_means = self.moments.means + self.moments.centre[:, None]
         self.log_priors = log_scores(class_priors(self.moments.counts, priors))
         self.held_out = np.empty_like(X)
         self._restart()
@@ -97,11 +96,15 @@ class _Sweep:
     def _scatter_row(self, column: int) -> Floats:
         """The swept scatter of an unchosen column with every column, (folds, p)."""
         slopes = self.chosen_rows[:, :, column]
-        residuals = self.X[:, column] - slopes @ self.X[:, self.chosen].T
-        means = self.class_means[:, :, column] - np.einsum(
-            "fs,fks->fk", slopes, self.class_means[:, :, self.chosen]
-        )
-        row = ((residuals - means[:, self.y]) * self.folds.train) @ self.X
+        used, shift = [column, *self.chosen], self.moments.centre[0]
+        combination = np.column_stack([np.ones(len(slopes)), -slopes])
+        means = self.moments.means[:, :, used] + (self.moments.centre[:, None, used] - shift[used])
+        residuals = combination @ (self.X[:, used] - shift[used]).T
+        residuals -= np.einsum("fs,fks->fk", combination, means)[:, self.y]
+        residuals *= self.folds.train
+        row = np.empty(self.pivots.shape)
+        for part in blocks(len(shift), (1 << 17) // len(self.X)):
+            row[:, part] = residuals @ (self.X[:, part] - shift[part])
         row[:, self.chosen] = slopes
         return row
 
@@ -161,9 +164,9 @@ class Search:
         self, X: Floats, y: Ints, n_classes: int, folds: Folds, priors: Floats | None, credit: Floats
     ) -> tuple[Bools, list[Step]]:
         """The selected columns, and the steps that led to them."""
-        mean, weight = fit_scaling(X, "unit")
-        sweep = _Sweep(apply_scaling(X, mean, weight), y, n_classes, folds, priors)
-        usable = weight > 0 if weight.any() else np.arange(len(weight)) == 0
+        sweep = _Sweep(X, y, n_classes, folds, priors)
+        usable = sweep.moments.spread.any(axis=0)
+        usable[0] |= not usable.any()
         score, steps = 0.0, list[Step]()
         if self.direction == "backward":
             for start in np.flatnonzero(usable).tolist():

@@ -51,19 +51,19 @@ class _SerialBlas:
                     self.limit.close()
 
 
-serial_blas = _SerialBlas()
+_serial_blas = _SerialBlas()
 _granted: ContextVar[int] = ContextVar("threads granted to this thread", default=0)
 
 
 @contextmanager
-def own_threads() -> Iterator[None]:
+def own_threads(most: int | None = None) -> Iterator[None]:
     """Spend the budget on `in_threads` alone.
 
     After each product, BLAS's idle threads spin for a tenth of a second, which takes the cores from ours.
     """
-    token = _granted.set(thread_budget())
+    token = _granted.set(min(thread_budget(), most or thread_budget()))
     try:
-        with serial_blas():
+        with _serial_blas():
             yield
     finally:
         _granted.reset(token)
@@ -74,7 +74,7 @@ def thread_budget() -> int:
     if granted := _granted.get():
         return granted
     limits = [library.num_threads for library in _blas().lib_controllers]
-    return min(limits, default=1 if serial_blas.users else os.cpu_count() or 1)
+    return min(limits, default=1 if _serial_blas.users else os.cpu_count() or 1)
 
 
 def in_threads(
@@ -84,7 +84,7 @@ def in_threads(
     n_threads = thread_budget() if worthwhile and len(items) > 1 else 1
     if n_threads == 1:
         return [work(item) for item in items]
-    with serial_blas():
+    with _serial_blas():
         return list(_pool(os.getpid(), n_threads).map(work, items))
 
 

@@ -1,5 +1,6 @@
 """Discriminant adaptive nearest neighbours."""
 
+from dataclasses import replace
 from itertools import product
 from typing import Any, Self
 
@@ -135,6 +136,8 @@ class DANNCV(TakesGroups, _Adaptive):
         The variables are ranked once, on all rows, which flatters `loo_error_`.
     epsilon, scale, priors, ties : as in `DANN`
     scoring : "accuracy" or "balanced_accuracy"
+    max_left_out : int or None
+        Leave out only about so many rows, spread evenly over the classes. All rows remain as neighbours.
 
     Attributes
     ----------
@@ -155,6 +158,7 @@ class DANNCV(TakesGroups, _Adaptive):
         priors: Any = None,
         ties: str = "nearest",
         scoring: str = "accuracy",
+        max_left_out: int | None = None,
     ) -> None:
         self.max_neighbors = max_neighbors
         self.neighborhood_size = neighborhood_size
@@ -165,6 +169,7 @@ class DANNCV(TakesGroups, _Adaptive):
         self.priors = priors
         self.ties = ties
         self.scoring = scoring
+        self.max_left_out = max_left_out
 
     def _grid(self) -> dict[str, list[Any]]:
         sizes = candidates("neighborhood_size", self.neighborhood_size)
@@ -178,32 +183,36 @@ class DANNCV(TakesGroups, _Adaptive):
     def fit(self, X: Any, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Tune with each row, or its whole group, kept out of both searches."""
         data = self._training(X, y, groups)
-        judge, (sizes, shrinkages) = data.judge(self.scoring), self._grid().values()
+        sizes, shrinkages = self._grid().values()
+        most = len(data.y) if self.max_left_out is None else whole_number("max_left_out", self.max_left_out)
+        left_out = np.sort(np.argsort(data.y, kind="stable")[:: -(-len(data.y) // most)])
+        tested = replace(data, y=data.y[left_out], groups=None)
+        judge = tested.judge(self.scoring)
         self._prepare(data)
         index = self._leave_one_out_index(data)
         available = len(data.y) - index.largest_group
         max_k = min(whole_number("max_neighbors", self.max_neighbors), available)
         settings = [(min(size, available), shrinkage) for size, shrinkage in product(sizes, shrinkages)]
         labels = {
-            setting: np.empty((len(data.y), max_k), np.min_scalar_type(data.n_classes))
+            setting: np.empty((len(left_out), max_k), np.min_scalar_type(data.n_classes))
             for setting in settings
         }
         adaptation = self._adaptation(index)
 
         def errors(part: slice) -> Floats:
-            queries, totals = Queries(index.rows[part], index.groups[part]), {}
+            queries, totals = Queries(index.rows[left_out[part]], index.groups[left_out[part]]), {}
             around = index.nearest(queries, max(settings)[0])[0]
             for (size, shrinkage), found in labels.items():
                 found[part] = data.y[adaptation.nearest(queries, around[:, :size], shrinkage, max_k)]
-                wrong = self._ballot().winners(found[part], None, max_k) != data.y[part, None]
+                wrong = self._ballot().winners(found[part], None, max_k) != tested.y[part, None]
                 totals[size, shrinkage] = judge.weights[part] @ wrong
             return np.column_stack([totals[setting] for setting in settings])
 
-        error = np.sum(in_threads(errors, index.query_blocks(len(data.y))), axis=0) / len(data.y)
+        error = np.sum(in_threads(errors, index.query_blocks(len(left_out))), axis=0) / len(left_out)
         self.loo_error_ = error.reshape(max_k, len(sizes), len(shrinkages))
         k, chosen = divmod(first_best(-error.ravel()), len(settings))
         self.n_neighbors_, (self.neighborhood_size_, self.shrinkage_) = k + 1, settings[chosen]
-        self._calibrate(labels[settings[chosen]], None, data)
+        self._calibrate(labels[settings[chosen]], None, tested)
         return self
 
     @property

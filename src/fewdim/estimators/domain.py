@@ -8,6 +8,7 @@ from scipy.special import chdtri, fdtri
 from ..core.arrays import Floats, Ints
 from ..core.folds import deal_folds
 from ..core.scaling import apply_scaling
+from ..core.threads import blocks
 from .plsda import PLSDA
 
 CONFIDENCE = 0.99
@@ -27,10 +28,13 @@ class Domain:
 
     def distances(self, X: Floats) -> tuple[Floats, Floats]:
         """T² and Q of preprocessed rows."""
-        residuals = apply_scaling(X.take(self.columns, axis=1), self.mean, self.scale_weights)
-        scores = residuals @ self.rotations
-        residuals -= scores @ self.loadings.T
-        return np.vecdot(scores, scores), np.vecdot(residuals, residuals)
+        t2, q = np.empty((2, len(X)))
+        for rows in blocks(len(X), max(8, (1 << 17) // X.shape[1])):
+            residuals = apply_scaling(X[rows].take(self.columns, axis=1), self.mean, self.scale_weights)
+            scores = residuals @ self.rotations
+            residuals -= scores @ self.loadings.T
+            t2[rows], q[rows] = np.vecdot(scores, scores), np.vecdot(residuals, residuals)
+        return t2, q
 
 
 def fit_domain(

@@ -63,7 +63,8 @@ class Pairwise(TakesGroups, MetaEstimatorMixin, Classifier):
         if hasattr(self.estimators_[0], "support_") and hasattr(self.estimator, "get_support"):
             self.support_: Bools = np.any([model.support_ for model in self.estimators_], axis=0)
         self.temperature_ = 1.0
-        if hasattr(self.estimators_[0], "cv_scores_"):
+        sizes = [len(_rows_of(data.y, pair)) for pair in self._pairs()]
+        if sizes == [len(getattr(model, "cv_scores_", ())) for model in self.estimators_]:
             self.temperature_ = fit_temperature(self._coupled(self._held_out_odds(data)), data.y, priors)
         return self
 

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from ..core.arrays import Floats, Ints
 from ..core.pls import Components, component_limit, fit_components
 from ..core.pls_problem import pls_problem
-from ..core.scaling import SCALE_POWERS, apply_scaling
+from ..core.scaling import SCALE_POWERS, project
 from ..core.threads import own_threads
 from .base import Projector, TakesGroups
 from .inputs import one_of, real_number, resolve_folds, whole_number
@@ -51,7 +51,7 @@ class PLSClassifier(LinearClassifier):
 
     def component_scores(self, X: Any) -> Floats:
         """The PLS scores of the rows, (rows, n_components_)."""
-        return apply_scaling(self._new_rows(X), self.mean_, self.scale_weights_) @ self.x_rotations_
+        return project(self._new_rows(X), self.mean_, self.x_rotations_ * self.scale_weights_[:, None])
 
 
 class _PLSProjector(Projector, PLSClassifier):

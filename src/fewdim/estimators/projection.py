@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from ..core.arrays import Bools, Floats
 from ..core.class_moments import class_moments
 from ..core.projection import between_class_axes, local_between_class_axes
-from ..core.scaling import SCALE_POWERS, apply_scaling, scale_weights
+from ..core.scaling import SCALE_POWERS, apply_scaling, project, scale_weights
 from ..errors import InputError
 from .base import Projector, Training
 from .inputs import one_of, whole_number
@@ -61,7 +61,7 @@ class BetweenClassProjection(Projector):
 
     def transform(self, X: Any) -> Floats:
         """The projected rows, (rows, components)."""
-        return apply_scaling(self._new_rows(X), self.mean_, self.scale_weights_) @ self.components_.T
+        return project(self._new_rows(X), self.mean_, (self.components_ * self.scale_weights_).T)
 
     def _n_outputs(self) -> int:
         return len(self.components_)

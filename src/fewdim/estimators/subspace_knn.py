@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from ..core.arrays import Floats, first_best
-from ..core.scaling import apply_scaling
+from ..core.scaling import project
 from ..core.votes import TIES, Ballot
 from .base import TakesGroups
 from .inputs import one_of, real_number, resolve_folds, whole_number
@@ -71,11 +71,10 @@ class SubspaceKNNCV(TakesGroups, NeighbourClassifier):
         *in_folds, final = fit_projections(
             data, folds.and_all_rows(), self.scale, self.neighborhood_size, n_axes
         )
-        centred = data.X - final[0]
 
         def spaces(fold: int) -> list[Floats]:
-            _, weights, _, components = in_folds[fold]
-            projected = centred @ (components * weights).T
+            mean, weights, _, components = in_folds[fold]
+            projected = project(data.X, mean, (components * weights).T)
             return [projected[:, : count + 1] for count in range(n_axes)]
 
         ballot = Ballot(data.class_weights(), one_of("ties", self.ties, TIES))
@@ -99,7 +98,7 @@ class SubspaceKNNCV(TakesGroups, NeighbourClassifier):
         return self
 
     def _embed(self, X: Floats) -> Floats:
-        return apply_scaling(X, self.mean_, self.scale_weights_) @ self.components_.T
+        return project(X, self.mean_, (self.components_ * self.scale_weights_).T)
 
     def tuned(self) -> dict[str, Any]:
         return {"components": self.n_components_} | super().tuned()

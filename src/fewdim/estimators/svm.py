@@ -58,12 +58,14 @@ class LinearSVM(Classifier):
             )
         # scikit-learn's rules favour the first class of a pair, unless there is only one pair.
         sign = 1 if data.n_classes == 2 else -1
-        duals = np.zeros((data.n_classes, data.n_classes, len(solver.support_)))
-        owner = data.y[solver.support_]
-        for place, coefficients in enumerate(solver.dual_coef_):
-            duals[owner, place + (place >= owner), np.arange(len(owner))] = coefficients
+        weights = np.zeros((data.n_classes, data.n_classes, len(mean)))
+        for own in range(data.n_classes):
+            vectors = data.y[solver.support_] == own
+            duals = np.zeros((data.n_classes - 1, len(scaled)))
+            duals[:, solver.support_[vectors]] = solver.dual_coef_[:, vectors]
+            weights[own, np.arange(data.n_classes) != own] = duals @ scaled
         first, second = np.triu_indices(data.n_classes, 1)
-        self.coef_ = sign * (duals[first, second] + duals[second, first]) @ scaled[solver.support_] * weight
+        self.coef_ = sign * (weights[first, second] + weights[second, first]) * weight
         self.intercept_ = sign * solver.intercept_ - self.coef_ @ mean
         return self
 

@@ -175,7 +175,8 @@ def _validate(
     data = study.data
     skipped = {name: method.reason_to_skip(shape) for name, method in methods.items()}
     estimators = {name: method.build(shape) for name, method in methods.items() if not skipped[name]}
-    splits = [None, *(split for folds in repeats for split in folds.splits())]
+    # The fit on all rows comes last, so that its models are not in memory beside the folds'.
+    splits = [*(split for folds in repeats for split in folds.splits()), None]
     # Methods share a fold's preprocessing, unless that would leave workers idle or tasks long.
     apart = len(data.y) > 2000 or (
         isinstance(plan.n_jobs, int) and plan.n_jobs and effective_n_jobs(plan.n_jobs) > len(splits)
@@ -193,9 +194,11 @@ def _validate(
             return Outcome(description, "skipped", skipped[name])
         if failure := next((fit for fit in fits[name] if isinstance(fit, Failure)), None):
             return Outcome(description, "failed", failure.reason)
-        model: Model = fits[name][0]
+        model: Model = fits[name][-1]
         model.name_columns(study.given_names)
-        return Outcome(description, "ok", None, Assessment.from_folds(model, data.y, repeats, fits[name][1:]))
+        return Outcome(
+            description, "ok", None, Assessment.from_folds(model, data.y, repeats, fits[name][:-1])
+        )
 
     preprocessings = Counter(fit.preprocessing for fit in fits[BASELINE] if isinstance(fit, FoldFit))
     return {name: outcome(name) for name in methods}, preprocessings

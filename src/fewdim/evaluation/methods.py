@@ -93,7 +93,7 @@ METHODS: dict[str, Method] = {
     "knn": Method("nearest neighbours", lambda shape: KNNCV(scale="none", **_BALANCED)),
     "dann": Method(
         "discriminant adaptive nearest neighbours",
-        lambda shape: DANNCV(max_features=60, scale="none", **_BALANCED),
+        lambda shape: DANNCV(max_features=60, max_left_out=20_000, scale="none", **_BALANCED),
     ),
 }
 

@@ -1,16 +1,15 @@
 """Independent tasks on one data matrix, run through joblib: threads by default, or any active backend."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import nullcontext
 from functools import partial
 from numbers import Integral
 from typing import Any, TypeVar
 
-from joblib import Parallel, delayed
+from joblib import Parallel, delayed, effective_n_jobs
 from joblib.parallel import get_active_backend
 
 from ..core.arrays import Floats
-from ..core.threads import serial_blas
+from ..core.threads import own_threads
 from ..errors import InputError
 from . import cluster
 
@@ -18,7 +17,7 @@ Result = TypeVar("Result")
 Progress = Callable[[int, int], None]
 
 # Each task holds a few copies of its rows. Past this size they take turns, and thread inside instead.
-_LARGE_BYTES = 200_000_000
+_LARGE_BYTES = 50_000_000
 
 
 def run_tasks(
@@ -45,18 +44,19 @@ def _as_finished(
     backend = get_active_backend()[0]
     if hasattr(backend, "client"):  # Dask's
         with backend.retrieval_context():  # frees this thread's place, if it is itself a worker's
-            yield from cluster.as_finished(backend.client, partial(_run, work, False), X, numbered)
+            yield from cluster.as_finished(backend.client, partial(_run, work, 1), X, numbered)
         return
     alone = X.nbytes > _LARGE_BYTES
+    n_threads = effective_n_jobs(n_jobs) if alone else 1
     parallel = Parallel(
         1 if alone else n_jobs, prefer="threads", return_as="generator_unordered", batch_size=1
     )
-    yield from parallel(delayed(_run)(work, alone, X, task) for task in numbered)
+    yield from parallel(delayed(_run)(work, n_threads, X, task) for task in numbered)
 
 
 def _run(
-    work: Callable[[Floats, Any], Result], alone: bool, X: Floats, numbered: tuple[int, Any]
+    work: Callable[[Floats, Any], Result], n_threads: int, X: Floats, numbered: tuple[int, Any]
 ) -> tuple[int, Result]:
     index, task = numbered
-    with nullcontext() if alone else serial_blas():
+    with own_threads(n_threads):
         return index, work(X, task)
