@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint wheel bench
 
 demo: .venv/installed
 	mkdir -p build
@@ -16,6 +16,11 @@ lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+wheel: .venv/installed-dev
+	rm -rf dist
+	$(BIN)/python -m build -q
+	PYTHON=$(PYTHON) .ci/try-install dist/*.whl
 
 bench: .venv/installed-bench
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python benchmarks/speed.py

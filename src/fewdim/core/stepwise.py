@@ -38,14 +38,17 @@ class _Sweep:
         self._restart()
 
     def _restart(self) -> None:
-        self.chosen: list[int] = []
-        self.chosen_rows = np.empty((len(self.folds), 0, self.X.shape[1]))
+        self.chosen_rows: dict[int, Floats] = {}
         self.pivots = self.moments.within.copy()
         self.means = self.moments.means.copy()
         np.take(self.moments.centre, self.folds.fold_of, axis=0, out=self.held_out, mode="clip")
         np.subtract(self.X, self.held_out, out=self.held_out)
         self.scores = self.log_priors[self.folds.fold_of]
         self.floored = False
+
+    @property
+    def chosen(self) -> list[int]:
+        return list(self.chosen_rows)
 
     def _inverse_pivots(self) -> Floats:
         inverse = 1 / np.maximum(self.pivots, self.floor)
@@ -72,7 +75,7 @@ class _Sweep:
                 self.toggle(other)
             return
         fold_of, inverse = self.folds.fold_of, self._inverse_pivots()[:, column, None]
-        row = self._scatter_row(column) if adding else self.chosen_rows[:, self.chosen.index(column)].copy()
+        row = self._scatter_row(column) if adding else self.chosen_rows.pop(column)
         self.floored |= adding and bool((self.pivots[:, column] < 1e4 * self.floor[:, column]).any())
         means = self.means[:, :, column]
         slopes = (means * inverse * self.freedom)[fold_of]
@@ -81,21 +84,22 @@ class _Sweep:
         factors = row * inverse
         own = inverse[:, 0] if adding else -inverse[:, 0]
         _sweep_rows(self.held_out, fold_of, factors, own, column)
-        for stack in (self.means, self.chosen_rows):
-            owners = np.repeat(np.arange(len(stack)), stack.shape[1])
-            _sweep_rows(stack.reshape(-1, stack.shape[2]), owners, factors, own, column)
+        numbers = np.arange(len(self.folds))
+        _sweep_rows(
+            self.means.reshape(-1, row.shape[1]), numbers.repeat(means.shape[1]), factors, own, column
+        )
+        for swept in self.chosen_rows.values():
+            _sweep_rows(swept, numbers, factors, own, column)
         self.pivots -= row * factors
         self.pivots[:, column] = factors[:, column] = -inverse[:, 0]
         if adding:
-            self.chosen_rows = np.concatenate([self.chosen_rows, factors[:, None]], axis=1)
-            self.chosen.append(column)
-        else:
-            self.chosen_rows = np.ascontiguousarray(np.delete(self.chosen_rows, self.chosen.index(column), 1))
-            self.chosen.remove(column)
+            self.chosen_rows[column] = factors
 
     def _scatter_row(self, column: int) -> Floats:
         """The swept scatter of an unchosen column with every column, (folds, p)."""
-        slopes = self.chosen_rows[:, :, column]
+        slopes = (
+            np.array([row[:, column] for row in self.chosen_rows.values()]).reshape(-1, len(self.folds)).T
+        )
         used, shift = [column, *self.chosen], self.moments.centre[0]
         combination = np.column_stack([np.ones(len(slopes)), -slopes])
         means = self.moments.means[:, :, used] + (self.moments.centre[:, None, used] - shift[used])

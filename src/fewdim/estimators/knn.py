@@ -126,7 +126,7 @@ class KNNCV(TakesGroups, NeighbourClassifier):
         max_k = min(whole_number("max_neighbors", self.max_neighbors), available)
         by_distance = kernels != ["rectangular"]
         width = min(max_k + by_distance, available)
-        labels = np.empty((len(data.y), width), dtype=np.int32)
+        labels = np.empty((len(data.y), width), dtype=np.min_scalar_type(data.n_classes))
         distances = np.empty(labels.shape) if by_distance else None
 
         def errors(part: slice) -> Floats:

@@ -18,6 +18,7 @@ Progress = Callable[[int, int], None]
 
 # Each task holds a few copies of its rows. Past this size they take turns, and thread inside instead.
 _LARGE_BYTES = 50_000_000
+_MANY_ROWS = 100_000
 
 
 def run_tasks(
@@ -46,7 +47,7 @@ def _as_finished(
         with backend.retrieval_context():  # frees this thread's place, if it is itself a worker's
             yield from cluster.as_finished(backend.client, partial(_run, work, 1), X, numbered)
         return
-    alone = X.nbytes > _LARGE_BYTES
+    alone = X.nbytes > _LARGE_BYTES or len(X) > _MANY_ROWS
     n_threads = effective_n_jobs(n_jobs) if alone else 1
     parallel = Parallel(
         1 if alone else n_jobs, prefer="threads", return_as="generator_unordered", batch_size=1

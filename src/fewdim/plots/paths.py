@@ -19,6 +19,7 @@ _BEST: dict[str, Any] = {
     "fillstyle": "none",
     "linestyle": "none",
 }
+_LOSS: dict[str, Any] = {"color": ACCENT, "linestyle": "--", "linewidth": 1}
 _SCORE = "Tuning score (optimistic)"
 # The first of these columns that a path has is what it varied.
 _AXES = {"n_features": "Variables kept", "n_components": "Components", "n_neighbors": "Neighbours, k"}
@@ -51,11 +52,15 @@ def tuning(source: Any, *, ax: Axes | None = None) -> Axes:
         key("chosen", **_CHOSEN),
         key("best", **_BEST) if alone else key("one pair of classes", color=GREY),
     ]
+    by_loss = alone and getattr(parts.method, "rule", None) == "cv"
+    keys += [key("1 − loss, which decides", **_LOSS)] * by_loss
     ax = canvas(
         ax, _AXES[varied], "Tuning error (optimistic)" if varied == "n_neighbors" else _SCORE, keys=keys
     )
     for member in parts.members[:_MOST_PAIRS]:
         _draw_path(ax, member, varied, alone)
+    if by_loss:
+        ax.plot(parts.method.path_[varied], 1 - parts.method.path_["tuning_loss"], **_LOSS)
     if varied == "n_features":
         sizes = np.concatenate([member.path_[varied] for member in parts.members])
         count_axis(ax, sizes.min(), sizes.max())
