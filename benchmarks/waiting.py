@@ -89,7 +89,7 @@ def large(n, p):
             python(DRAW.format(n=n, p=p) + f"result = fewdim.compare(X, y)\n{report}")
         )
         size = (WORK / "large.html").stat().st_size / 1000
-        remark = f"the data are {n * p * 8e-6:.0f} MB; of this, a report of {size:.0f} kB took {float(output):.1f} s"
+        remark = f"the data are {n * p * 8e-6:.0f} MB; a report of {size:.0f} kB took {float(output):.1f} s"
         show(f"`fewdim.compare` {n:,} × {p:,}", seconds, megabytes, remark)
 
     return run

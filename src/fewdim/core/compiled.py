@@ -14,7 +14,7 @@ SUMS = {"reassoc", "contract", "nsz"}
 
 def kernel(function: Callable[..., Any], **special: Any) -> Callable[..., Any]:
     """Compile a function of scalar loops, with IEEE arithmetic so that ties stay ties."""
-    options = {"nogil": True, "error_model": "numpy", "fastmath": False} | special
+    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": False} | special
     try:
         return numba.njit(cache=True, **options)(function)
     except RuntimeError:  # no folder is writable

@@ -75,11 +75,11 @@ def compress(X: Floats, responses: Floats, folds: Folds) -> Compressed:
 
     def multiply(fold: int) -> None:
         """The products of [1, X] with [1, X, Y] on a fold's test rows."""
-        own, mixed = 0.0, 0.0
+        mixed = np.zeros((extras.shape[1], X.shape[1]))
         for rows, shifted in _portions(X, members[fold], 1 << 18):
             shifted -= shift
-            own, mixed = own + shifted.T @ shifted, mixed + extras[rows].T @ shifted
-        tested[fold, variables, variables] = own
+            tested[fold, variables, variables] += shifted.T @ shifted
+            mixed += extras[rows].T @ shifted
         tested[fold, extra_places, variables] = tested[fold, variables, extra_places] = mixed
         tested[fold, 0, extra_places] = extras[members[fold]].sum(axis=0)
 

@@ -36,7 +36,8 @@ class Judge:
         if self.groups is None:
             return weighted
         cells = self.groups[:, None] * values.shape[1] + np.arange(values.shape[1])
-        return np.bincount(cells.ravel(), weighted.ravel()).reshape(-1, values.shape[1])
+        totals = np.bincount(cells.ravel(), weighted.ravel())
+        return np.asarray(totals, dtype=np.float64).reshape(-1, values.shape[1])
 
     def p_values(self, reference: NDArray, correct: NDArray) -> Floats:
         """McNemar's p-value, with continuity correction, for each model against the reference."""

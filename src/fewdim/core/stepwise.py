@@ -169,7 +169,7 @@ class Search:
     ) -> tuple[Bools, list[Step]]:
         """The selected columns, and the steps that led to them."""
         sweep = _Sweep(X, y, n_classes, folds, priors)
-        usable = sweep.moments.spread.any(axis=0)
+        usable = sweep.moments.spread.max(axis=0) > 0
         usable[0] |= not usable.any()
         score, steps = 0.0, list[Step]()
         if self.direction == "backward":
