@@ -205,3 +205,44 @@ def test_new_samples_are_matched_by_name(tmp_path, text):
 def test_new_samples_keep_every_row(save, known, expected):
     path = save(**{"class": ["1", "2.0", "", "QC", "ILL"] * 8}, patient=IDS[:20] * 2)
     assert read_new_samples(path, ["pH"], target="Class", known_classes=known).y.tolist() == expected * 8
+
+
+@pytest.mark.parametrize(
+    "form",
+    ["s{0}_{2}", "P{0:02}_rep{1}", "P{0}rep{1}", "{0}{2}", "m-{0}-{1}.mzML", "oil {0} ({1})", "tree{3}_{1}"],
+)
+def test_replicates_inside_distinct_ids_are_a_question(save, form):
+    path = save(sample=[form.format(n // 2, n % 2 + 1, "ab"[n % 2], chr(65 + n // 2)) for n in range(N)])
+    with pytest.raises(InputError, match=r"--groups id-stem.*20 groups.*--groups none"):
+        read_table(path)
+    assert "--groups id-stem" in notes(inspect_table(path))
+    assert pd.factorize(read_table(path, groups="id-stem").groups)[0].tolist() == [n // 2 for n in range(N)]
+    assert read_table(path, groups="none").groups is None
+
+
+def test_a_few_repeated_measurements_inside_ids_are_a_question(save):
+    path = save(sample=[f"sample_{n - 1}_b" if n % 10 == 1 else f"sample_{n}" for n in range(N)])
+    with pytest.raises(InputError, match=r"'sample_0', 'sample_0_b'.*36 groups"):
+        read_table(path)
+
+
+@pytest.mark.parametrize(
+    "ids",
+    [
+        [f"sample_{n}" for n in range(N)],
+        [f"{LABELS[n]}_{n % 20}" for n in range(N)],
+        [f"{LABELS[n]}_{'MF'[n % 2]}_{n}" for n in range(N)],
+        [f"{n % 20}_{LABELS[n]}" for n in range(N)],
+        [f"plate{n % 8}_{n}" for n in range(N)],
+        [f"{'ABCDEFGH'[n // 5]}{n % 5 + 1}" for n in range(N)],
+        [f"TCGA-{n}-01A" for n in range(N)],
+    ],
+    ids=lambda ids: ids[1],
+)
+def test_ids_that_only_number_the_samples_are_no_question(save, ids):
+    assert read_table(save(sample=ids)).groups is None
+
+
+def test_stems_need_ids(save):
+    with pytest.raises(InputError, match="needs sample ids"):
+        read_table(save(), groups="id-stem")

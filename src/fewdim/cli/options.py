@@ -44,7 +44,7 @@ class Reading:
 class Selecting:
     """What to take from a training table. The names are those of `read_table`."""
 
-    groups: Annotated[Texts, _read("COL", "Keeps replicates together. May be repeated, or 'none'.")] = None
+    groups: Annotated[Texts, _read("A,B", "Columns that mark replicates; or 'id-stem', or 'none'.")] = None
     variables: Annotated[Texts, _read("LIST", "Use only these: names, patterns, ranges or a file.")] = None
     drop: Annotated[Texts, _read("LIST", "Leave these out: names, patterns, ranges or a file.")] = None
     classes: Annotated[Texts, _read("A,B", "Keep only these classes.")] = None

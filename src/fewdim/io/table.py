@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from fewdim.errors import InputError, counted, listing
-from fewdim.io import measurements, replicates
+from fewdim.io import id_stems, measurements, replicates
 from fewdim.io.column_names import NameList, as_number, split_list
 from fewdim.io.labels import as_known, choose_classes, only_label, typed
 from fewdim.io.samples import Samples, Source, orient_by_label
@@ -89,7 +89,8 @@ def read_table(
     target : str, optional
         The column or row of labels. By default, the only plausible one.
     groups : list of str or "none", optional
-        The columns that together identify replicates. "none" declares the samples independent.
+        The columns that together identify replicates. "id-stem" stands for the sample id without its last
+        part, and "none" declares the samples independent.
     id : str, optional
         The column of sample ids.
     drop, variables : list of str or path, optional
@@ -176,7 +177,12 @@ def read_new_samples(
         if (texts := samples.labels(column)).any():
             known = [] if known_classes is None else np.asarray(list(known_classes), dtype=object).tolist()
             y = as_known(texts, known, samples.annotations.names[column], notes)
-    ids, id_name = samples.ids(samples.id_column(source.id, taken))
+    id_column = samples.id_column(source.id, taken)
+    if ignored := [name for c, name in enumerate(grid.names) if c not in taken and c != id_column]:
+        notes.append(
+            f"Ignored {counted(len(ignored), grid.noun)} that the model does not need: {listing(ignored, 3)}."
+        )
+    ids, id_name = samples.ids(id_column)
     return Table(_frame(numbers, wanted), y, None, ids, notes, None if y is None else str(y.name), id_name)
 
 
@@ -223,9 +229,8 @@ def _read(
 
     keys = None
     if group_names:
-        keys = replicates.combine(
-            [samples.named_column(n, "--groups")[rows] for n in group_names], ids[rows], notes
-        )
+        parts = [_group_column(samples, name, id_column, rows) for name in group_names]
+        keys = replicates.combine(parts, ids[rows], notes)
     elif not is_independent:
         keys = _implied_groups(samples, rows, labels, id_column, target, list(reasons), ask)
     X = _frame(numbers, [shown.get(grid.names[column], grid.names[column]) for column in columns.tolist()])
@@ -284,6 +289,14 @@ def _measured(numbers: np.ndarray, ids: np.ndarray, source: str, notes: list[str
     return measured
 
 
+def _group_column(samples: Samples, name: str, id_column: int | None, rows: np.ndarray) -> np.ndarray:
+    if name != id_stems.KEYWORD or samples.has(name):
+        return samples.named_column(name, "--groups")[rows]
+    if id_column is None:
+        raise InputError(f"--groups {name} needs sample ids. Name their column with --id.")
+    return id_stems.stems(samples.data.column(id_column, rows))
+
+
 def _implied_groups(
     samples: Samples,
     rows: np.ndarray,
@@ -304,4 +317,6 @@ def _implied_groups(
     keys, suspects = replicates.infer(ids, columns, classes, samples.notes)
     if suspects:
         _raise_or_note(InputError(replicates.question(grid.source, suspects)), ask, samples.notes)
+    elif ids is not None and (question := id_stems.question(grid.source, *ids, classes)):
+        _raise_or_note(InputError(question), ask, samples.notes)
     return keys
