@@ -161,3 +161,28 @@ def test_output_paths_are_checked_before_the_table_is_read(refused, table, optio
 def test_bad_input_is_named(refused, table, arguments, named):
     table.drop(columns="class").to_csv("unlabelled.csv", index=False)
     assert named in refused(f"compare {arguments} --save model.fewdim")
+
+
+@pytest.mark.parametrize("options", ["--save other.csv", "--report other.csv", "--report report.PDF"])
+def test_an_output_named_for_another_format_is_refused(refused, table, options):
+    table.to_csv("other.csv")
+    assert "End its name in" in refused(f"compare data.csv {options}")
+
+
+@pytest.mark.parametrize("method", ["weighted-knn", "plsda"])
+def test_the_strongest_variable_is_listed_first_with_its_direction(fewdim, method):
+    shifts = np.r_[np.full(29, 2), -9, np.zeros(10)]
+    X = np.random.default_rng(0).normal(size=(40, 40)) + np.outer([0, 1] * 20, shifts)
+    save(X, ["ill", "well"] * 20)
+    text = fewdim(f"compare made.csv --methods {method} {QUICK}").stdout
+    first = text.split("  variable\n")[1].splitlines()[0].split()
+    assert (first[1], first[-1]) == ("ill", "v29")
+    assert "--positive" in text
+
+
+def test_a_workbook_points_to_the_names_on_its_other_sheet(fewdim, table):
+    with pd.ExcelWriter("book.xlsx") as book:
+        table.to_excel(book, sheet_name="Data", index=False)
+        pd.DataFrame({"code": ["x1"], "Label": ["alanine"]}).to_excel(book, sheet_name="Peak", index=False)
+    assert "--names" in fewdim("inspect book.xlsx").stdout
+    assert "names from 'Label' in book.xlsx, sheet 'Peak'" in fewdim("inspect book.xlsx --names Peak").stdout

@@ -89,7 +89,10 @@ def test_refusals(fewdim, refused, table):
     fewdim(f"{FIT} lda")
     assert "is an input" in refused("predict model data.csv -o model")
     assert "is an input" in refused("predict model data.csv -o data.csv")
-    assert "not a fewdim model" in refused("predict data.csv model")
+    assert "not a fewdim model" in refused("predict data.csv data.csv")
+    assert "fewdim predict model data.csv" in refused("predict data.csv model")
+    assert "is a model, not a table" in refused("compare model")
+    assert "End its name in .csv" in refused("predict model data.csv -o out.xlsx")
     assert "no labels in 'kind'" in refused("predict model data.csv --target kind")
     fd.save(fd.LDA().fit(table.iloc[:, 2:].to_numpy(), table["class"]), "nameless")
     assert "no column names" in refused("predict nameless data.csv")
@@ -106,3 +109,21 @@ def test_inspect_says_what_a_model_holds(fewdim, table):
     assert "Holds the training rows" in fewdim("inspect model").stdout
     fewdim(f"{FIT} svm")
     assert "Holds no training rows" in fewdim("inspect model").stdout
+
+
+def test_samples_that_share_an_id_are_told_apart_by_row(fewdim, table):
+    fewdim(f"{FIT} plsda")
+    table.iloc[:3].assign(sample=["A", "A", "B"], x1=[0, 50, 50]).to_csv("new.csv", index=False)
+    assert "('A (row 2)', 'B')" in fewdim("predict model new.csv").stderr
+
+
+def test_predictions_that_rest_on_little_say_so(fewdim, table):
+    fewdim(f"{FIT} lda")
+    assert "decides by" not in fewdim("predict model data.csv --absent zero").stderr
+    table.assign(x2=np.nan).rename(columns={"x5": "five"}).to_csv("new.csv", index=False)
+    said = fewdim("predict model new.csv --absent zero").stderr
+    assert "No sample has a value for 1 of the 6 variables that the model decides by: 'x2'." in said
+    assert "Every sample has 0 for 1 of the 6 variables that the model decides by: 'x5'." in said
+    assert "Ignored 1 column that the model does not need: 'five'." in said
+    fewdim(f"{FIT} baseline")
+    assert "every prediction is a guess" in fewdim("predict model data.csv").stderr

@@ -33,7 +33,7 @@ def _model_summary(path: str) -> dict[str, Any]:
     # A table needs none of the estimators, which are slow to import.
     from ..io.model_file import read_model_file
     from ..io.model_kinds import KIND_NAMES
-    from .prediction import required_inputs
+    from .prediction import required_inputs, used_inputs
 
     saved = read_model_file(path)
     model, preprocessor = saved.model, getattr(saved.model, "preprocessor_", None)
@@ -54,7 +54,7 @@ def _model_summary(path: str) -> dict[str, Any]:
         "target": saved.target,
         "classes": [str(name) for name in getattr(model, "classes_", ())],
         "n_features_in": model.n_features_in_,
-        "features": getattr(model, "selected_features_", required).tolist(),
+        "features": used_inputs(model).tolist(),
         "required_features": required.tolist(),
         "training_rows": any(hasattr(part, "row_classes_") for part in parts),
     }

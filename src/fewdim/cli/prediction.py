@@ -1,5 +1,6 @@
 """`fewdim predict`."""
 
+import shlex
 from collections.abc import Callable
 from dataclasses import asdict, replace
 from typing import Any
@@ -10,8 +11,9 @@ from numpy.typing import NDArray
 
 from ..errors import InputError, counted, listing
 from ..estimators.model import Model, require_unique
+from ..io.model_archive import is_model_file
 from ..io.model_file import ModelFile, read_model_file
-from ..io.output import check_output, csv_text, write_csv
+from ..io.output import check_csv_name, check_output, csv_text, write_csv
 from ..io.table import Table, read_new_samples
 from . import terminal
 from .options import Reading
@@ -19,8 +21,11 @@ from .reading import description, files_named, leave_unscored
 
 
 def predict_file(path: str, data: str, output: str | None, absent: str | None, reading: Reading) -> None:
+    if is_model_file(data) and not is_model_file(path):
+        raise InputError(f"The model comes first: fewdim predict {shlex.join([data, path])}")
     if output is not None:
         check_output(output, files_named(path, data, reading.labels))
+        check_csv_name(output)
     saved = read_model_file(path)
     if not hasattr(saved.model, "feature_names_in_"):
         raise InputError(
@@ -36,8 +41,11 @@ def predict_file(path: str, data: str, output: str | None, absent: str | None, r
         write_csv(results, output)
         terminal.note(f"Wrote {counted(len(results), 'row')} to {output}.")
     if getattr(saved.model, "domain_", None) is not None and results["outside"].any():
-        outside = table.ids[results["outside"].to_numpy()]
-        terminal.note(f"Outside the training data: {counted(len(outside), 'sample')} ({listing(outside)}).")
+        outside = _sample_names(table)[results["outside"].to_numpy()]
+        terminal.note(
+            f"Outside the training data: {counted(len(outside), 'sample')} ({listing(outside)}). "
+            "Distrust their predictions."
+        )
     if table.y is not None and hasattr(saved.model, "predict"):
         _report_error(table.y, results["predicted"], terminal.note if output is None else terminal.say)
 
@@ -62,11 +70,43 @@ def _read(saved: ModelFile, data: str, absent: str | None, reading: Reading) -> 
     if table.y is None and (reading.target or reading.labels):
         raise InputError(f"{reading.labels or data} has no labels in {options['target']!r}. Check --target.")
     leave_unscored(table, known)
-    if table.X.shape[1] and len(empty := table.ids[table.X.isna().to_numpy().all(axis=1)]):
-        table.notes.append(f"With no measurement, so the prediction is a guess: {listing(empty)}.")
+    table.notes += _weak_spots(saved.model, table, absent)
     for sentence in description(data, table):
         terminal.note(sentence)
     return table
+
+
+def used_inputs(model: Any) -> NDArray:
+    """The required variables, less those that only serve to normalise each sample."""
+    return getattr(model, "selected_features_", required_inputs(model))
+
+
+def _sample_names(table: Table) -> NDArray:
+    """The ids, with the row of the output where an id alone would not tell which sample is meant."""
+    names = table.ids.copy()
+    rows = np.flatnonzero(pd.Series(names).duplicated(keep=False))
+    names[rows] = [f"{names[row]} (row {row + 1})" for row in rows]
+    return names
+
+
+def _weak_spots(model: Any, table: Table, absent: str | None) -> list[str]:
+    """Notes on predictions that rest on less than they seem to."""
+    used = table.X[used_inputs(model)]
+    if not used.shape[1]:
+        return ["The model is the baseline: it uses no variable, so every prediction is a guess."]
+    notes, missing = [], used.isna().to_numpy()
+    share = f"of the {counted(used.shape[1], 'variable')} that the model decides by"
+    if (empty := missing.all(axis=1)).any():
+        notes.append(
+            f"With no measurement, so the prediction is a guess: {listing(_sample_names(table)[empty])}."
+        )
+    if len(unmeasured := used.columns[missing.all(axis=0)]):
+        notes.append(f"No sample has a value for {len(unmeasured):,} {share}: {listing(unmeasured)}.")
+    if absent and len(zeros := used.columns[(used == 0).all()]):
+        notes.append(
+            f"Every sample has 0 for {len(zeros):,} {share}: {listing(zeros)}. Check that the names match."
+        )
+    return notes
 
 
 def _results(model: Any, table: Table) -> pd.DataFrame:

@@ -2,9 +2,13 @@
 
 from typing import Any
 
+import pandas as pd
+
+from ..diagnostics.variables import variable_table
 from ..errors import counted
 from ..evaluation.judging import ALPHA
 from ..evaluation.result import Comparison, describe_tuning
+from ..report.wording import has_findings
 from . import terminal
 from .terminal import figure
 
@@ -75,16 +79,30 @@ def _print_permutation(test: dict[str, Any], subject: str) -> None:
 
 
 def _print_variables(result: Comparison, n_features: int) -> None:
-    stability = result.stability
-    if len(stability) == n_features:
+    used = result[result.recommended].n_features
+    selects = used < n_features
+    if selects:
+        terminal.heading(f"The {counted(used, 'variable')} of {result.recommended}")
+    else:
         terminal.heading(f"{result.recommended} uses all the variables ({n_features:,}).")
-        return
-    terminal.heading(f"The {counted(len(stability), 'variable')} of {result.recommended}")
-    terminal.say("Stability is the share of the outer folds that also chose the variable.", "dim")
-    rows = [[f"{share:.0%}", str(name)] for name, share in stability.head(_MOST_VARIABLES).items()]
-    terminal.table([["stability", "variable"], *rows], left=(1,))
-    if len(stability) > _MOST_VARIABLES:
-        terminal.say(f"and {len(stability) - _MOST_VARIABLES:,} more, which --json and --export list.")
+    if selects or has_findings(result):
+        _print_ranking(variable_table(result, _MOST_VARIABLES, selectivity=False), selects)
+        if used > _MOST_VARIABLES:
+            terminal.say(f"and {used - _MOST_VARIABLES:,} more, which --json and --export list.")
+
+
+def _print_ranking(top: pd.DataFrame, with_stability: bool) -> None:
+    legend = f"Importance: {top.attrs['importance']}."
+    columns = {
+        "importance": [f"{value:,.2f}" for value in top["importance"]],
+        "highest in": list(map(str, top["higher_in"])),
+    }
+    if with_stability:
+        legend += " Stability: the share of the outer folds that also chose the variable."
+        columns["stability"] = [f"{share:.0%}" for share in top["stability"]]
+    columns["variable"] = list(map(str, top.index))
+    terminal.say(legend, "dim")
+    terminal.table([list(columns), *zip(*columns.values(), strict=True)], left=(1, len(columns) - 1))
 
 
 def _print_classes(result: Comparison, recommended: dict[str, Any]) -> None:
@@ -103,7 +121,7 @@ def _print_classes(result: Comparison, recommended: dict[str, Any]) -> None:
     terminal.table(rows)
     if "positive" in recommended:
         rates = ", ".join(f"{name} {figure(recommended[name])}" for name in ("sensitivity", "specificity"))
-        terminal.say(f"With {recommended['positive']!r} as positive: {rates}.")
+        terminal.say(f"With {recommended['positive']!r} as positive: {rates}. --positive names the class.")
 
 
 def _with_confusion(rows: list[list[str]], counts: list[list[str]]) -> list[list[str]]:

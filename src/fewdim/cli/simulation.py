@@ -5,7 +5,7 @@ from typing import Any
 from .. import datasets
 from ..errors import InputError, counted, listing
 from ..estimators.inputs import one_of
-from ..io.output import check_output, write_csv
+from ..io.output import check_csv_name, check_output, write_csv
 from . import terminal
 
 _MOST_CELLS = 200_000_000
@@ -14,6 +14,7 @@ _MOST_CELLS = 200_000_000
 def simulate_file(name: str, output: str, seed: int, n_samples: int | None, sizes: dict[str, Any]) -> None:
     design = datasets.DESIGNS[one_of("design", name, datasets.DESIGNS)]
     check_output(output)
+    check_csv_name(output)
     arguments = _wide(n_samples, sizes) if design is datasets.wide else _four_gaussians(n_samples, sizes)
     data = design(**arguments, random_state=seed)
     table = data.X.copy(deep=False)

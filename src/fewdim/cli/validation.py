@@ -15,7 +15,7 @@ from ..errors import InputError
 from ..evaluation.cluster import on_cluster
 from ..evaluation.comparison import compare, evaluate
 from ..evaluation.result import Comparison
-from ..io.output import check_outputs
+from ..io.output import check_outputs, check_suffix
 from ..io.table import Table, read_table
 from . import results, terminal, tuning
 from .options import Reading, Selecting, Validating, Writing
@@ -66,6 +66,8 @@ class Run:
         tables = self.data, self.reading.labels, validating.test, validating.test_labels
         inputs = files_named(*tables, selecting.names, selecting.variables, selecting.drop)
         check_outputs(paths, inputs, new_folder=writing.export)
+        check_suffix(writing.save, "--save", "a model (--export writes tables)", ".fewdim")
+        check_suffix(writing.report, "--report", "a web page", ".html", ".htm")
 
     def _options(self) -> dict[str, Any]:
         given = self.validating

@@ -98,7 +98,7 @@ def choose_classes(
         }
         if looks_missing := sorted(kept & {"NA", "N/A", "NaN", "nan", "None", "NULL", "#N/A"}):
             notes.append(
-                f"The label {listing(looks_missing)} is read as a class; --classes can leave it out."
+                f"Read as a class, not as missing: {listing(looks_missing)}; --classes picks the classes."
             )
     if others := [name for name in names if name not in kept]:
         count = counted(sum(sizes[name] for name in others), "sample")

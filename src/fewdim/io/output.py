@@ -18,6 +18,11 @@ PathLike = str | os.PathLike[str]
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
+_FORMAT_SUFFIXES = {
+    *(".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods", ".parquet", ".gz", ".json"),
+    *(".html", ".htm", ".pdf", ".docx", ".png", ".svg", ".fewdim"),
+}
+
 _unfinished: set[Path] = set()
 
 
@@ -34,6 +39,17 @@ def check_outputs(
         if target in taken:
             raise InputError(f"Two outputs would be written to {path}. Give each its own name.")
         taken.add(target)
+
+
+def check_suffix(path: PathLike | None, option: str, content: str, *fitting: str) -> None:
+    """Refuse a name that promises another format: the file would not open, and may replace someone's data."""
+    suffix = "" if path is None else Path(path).suffix.lower()
+    if suffix in _FORMAT_SUFFIXES and suffix not in fitting:
+        raise InputError(f"Cannot write {path}: {option} writes {content}. End its name in {fitting[0]}.")
+
+
+def check_csv_name(path: PathLike) -> None:
+    check_suffix(path, "--output", "CSV", ".csv", ".txt")
 
 
 def _checked_folder(path: PathLike) -> Path:

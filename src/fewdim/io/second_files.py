@@ -137,6 +137,7 @@ def shown_names(table: Grid, codes: list[str], notes: list[str]) -> dict[str, st
     given = {
         code: name for code, name in zip(columns[code_column], columns[name_column], strict=True) if name
     }
+    notes.append(f"Took the variables' names from {table.names[name_column]!r} in {table.source}.")
     unnamed = [code for code in codes if code not in given]
     if unnamed:
         notes.append(f"{table.source} has no name for {listing(unnamed)}.")

@@ -12,6 +12,7 @@ import charset_normalizer
 from fewdim.errors import InputError
 from fewdim.io.cells import Cells
 from fewdim.io.delimited import split_text
+from fewdim.io.model_archive import is_model_file
 from fewdim.io.workbooks import parquet_cells, workbook_cells
 
 FilePath = str | os.PathLike[str]
@@ -25,6 +26,8 @@ FORMATS = "Save it as CSV (UTF-8), Excel or Parquet."
 def read_cells(path: FilePath, sheet: str | int | None = None, wanted: str | None = None) -> Cells:
     source = str(path)
     with _explained(source):
+        if is_model_file(path):
+            raise InputError(f"{source} is a model, not a table. Use it as in 'fewdim predict MODEL DATA'.")
         data = _read_bytes(path)
         if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
             return workbook_cells(data, source, sheet, wanted)

@@ -38,7 +38,10 @@ def _chosen_sheet(data: bytes, source: str, sheet: str | int | None, wanted: str
         chosen = book.get_sheet_by_name(_sheet_name(book.sheet_names, str(sheet), source))
     cells = _sheet_cells(chosen.to_python(skip_empty_area=False), f"{source}, sheet {chosen.name!r}")
     if sheet is None and (others := [name for name in book.sheet_names if name != chosen.name]):
-        cells.note = f"Read sheet {chosen.name!r} of {source}, not {listing(others)}; --sheet picks another."
+        cells.note = (
+            f"Read sheet {chosen.name!r} of {source}; it also has {listing(others)}. --sheet picks another, "
+            "and --names takes the variables' names from one."
+        )
     return cells
 
 
