@@ -174,3 +174,11 @@ def test_refusals_name_the_remedy(tmp_path, full):
         write_report(full.model, tmp_path / "report.html")
     with pytest.raises(InputError, match="Create it first"):
         write_report(full, tmp_path / "absent" / "report.html")
+
+
+@pytest.mark.parametrize(("positive", "heading"), [("GC", "GC / HE"), ("HE", "HE / GC")])
+def test_the_fold_change_is_headed_by_its_direction(page, positive, heading):
+    data = datasets.wide(30, 4, n_informative=2, shift=4)
+    labels = np.where(data.y == 1, "GC", "HE")
+    result = fewdim.compare(data.X + 20, labels, methods=["lda"], positive=positive, **QUICK)
+    assert f"Fold change, {heading}" in words(page(result))

@@ -117,7 +117,7 @@ def variables(result: Comparison, frame: pd.DataFrame) -> Table:
     columns: _Columns = {
         "importance": ("Importance", _number),
         "higher_in": ("Higher in" if len(result.classes) == 2 else "Highest in", text),
-        "fold_change": ("Fold change", _number),
+        "fold_change": (_fold_change_heading(result), _number),
         "stability": ("Stability", "{:.0%}".format),
         "missing": ("Missing", "{:.0%}".format),
         "coefficient": ("Coefficient", _number),
@@ -125,6 +125,14 @@ def variables(result: Comparison, frame: pd.DataFrame) -> Table:
     }
     shown = frame if selects(result) else frame.drop(columns="stability")
     return _table(shown, "Variable", columns, _variables_note(result, shown, frame.attrs))
+
+
+def _fold_change_heading(result: Comparison) -> str:
+    """With its direction, or 0.2 beside 'higher in' the other class reads as a contradiction."""
+    if result.positive is None:
+        return "Fold change"
+    below = text(result.classes[1 - result.positive]) if len(result.classes) == 2 else "rest"
+    return f"Fold change, {text(result.classes[result.positive])} / {below}"
 
 
 def _variables_note(result: Comparison, frame: pd.DataFrame, meaning: dict) -> str:
