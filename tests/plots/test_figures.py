@@ -1,9 +1,11 @@
 """Every figure draws the numbers that it claims to."""
 
+import runpy
 import subprocess
 import sys
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -215,3 +217,16 @@ def test_pyplot_is_never_imported():
         "print('x0</text>' in svg, 'matplotlib.pyplot' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["True", "False"]
+
+
+@pytest.mark.parametrize("arguments", [(X, Y, fewdim.LDA()), (fewdim.LDA, X, Y)])
+def test_decision_regions_ask_for_a_classifier_first(arguments):
+    with pytest.raises(InputError, match="classifier first"):
+        plots.decision_regions(*arguments)
+
+
+def test_the_lesson_draws_its_sheet(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = runpy.run_path(Path(__file__).parents[2] / "examples" / "four_gaussians_figures.py")
+    assert all(ax.has_data() for ax in names["sheet"].axes)
+    assert (tmp_path / "four_gaussians.png").read_bytes().startswith(b"\x89PNG")

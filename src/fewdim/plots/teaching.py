@@ -30,6 +30,8 @@ def decision_regions(
 
     A copy of the classifier is fitted on those two variables alone.
     """
+    if isinstance(estimator, type) or not hasattr(estimator, "fit"):
+        raise InputError("Give a classifier first, as in decision_regions(fewdim.LDA(), X, y).")
     data, ax = _plane(X, y, variables, ax)
     (left, right), (low, high) = ax.get_xlim(), ax.get_ylim()
     steps = (np.arange(_GRID) + 0.5) / _GRID
