@@ -21,7 +21,7 @@ def saved(name):
 @pytest.mark.parametrize(
     ("name", "options", "shape", "sizes"),
     [
-        ("metaboanalyst_rows_cachexia.csv", {"groups": "id-stem"}, (77, 63), [30, 47]),
+        ("metaboanalyst_rows_cachexia.csv", {}, (77, 63), [30, 47]),
         ("metaboanalyst_cols_WAT.csv", {}, (12, 481), [4, 4, 4]),
         ("cimcb_GastricCancer_NMR.xlsx", {"target": "Class"}, (123, 149), [40, 40, 43]),
         (

@@ -211,19 +211,17 @@ def test_new_samples_keep_every_row(save, known, expected):
     "form",
     ["s{0}_{2}", "P{0:02}_rep{1}", "P{0}rep{1}", "{0}{2}", "m-{0}-{1}.mzML", "oil {0} ({1})", "tree{3}_{1}"],
 )
-def test_replicates_inside_distinct_ids_are_a_question(save, form):
+def test_replicates_inside_distinct_ids_are_kept_together(save, form):
     path = save(sample=[form.format(n // 2, n % 2 + 1, "ab"[n % 2], chr(65 + n // 2)) for n in range(N)])
-    with pytest.raises(InputError, match=r"--groups id-stem.*20 groups.*--groups none"):
-        read_table(path)
-    assert "--groups id-stem" in notes(inspect_table(path))
-    assert pd.factorize(read_table(path, groups="id-stem").groups)[0].tolist() == [n // 2 for n in range(N)]
+    assert "in 20 groups. Pass --groups none" in notes(inspect_table(path))
+    for groups in (None, "id-stem"):
+        assert pd.factorize(read_table(path, groups=groups).groups)[0].tolist() == [n // 2 for n in range(N)]
     assert read_table(path, groups="none").groups is None
 
 
-def test_a_few_repeated_measurements_inside_ids_are_a_question(save):
+def test_a_few_repeated_measurements_inside_ids_are_kept_together(save):
     path = save(sample=[f"sample_{n - 1}_b" if n % 10 == 1 else f"sample_{n}" for n in range(N)])
-    with pytest.raises(InputError, match=r"'sample_0', 'sample_0_b'.*36 groups"):
-        read_table(path)
+    assert read_table(path).summary()["n_groups"] == 36
 
 
 @pytest.mark.parametrize(
@@ -239,7 +237,7 @@ def test_a_few_repeated_measurements_inside_ids_are_a_question(save):
     ],
     ids=lambda ids: ids[1],
 )
-def test_ids_that_only_number_the_samples_are_no_question(save, ids):
+def test_ids_that_only_number_the_samples_are_no_groups(save, ids):
     assert read_table(save(sample=ids)).groups is None
 
 

@@ -28,8 +28,8 @@ def stems(ids: np.ndarray) -> np.ndarray:
     return pc.if_else(is_stem, cut, whole).to_numpy(zero_copy_only=False)
 
 
-def question(source: str, name: str, ids: np.ndarray, classes: np.ndarray) -> str | None:
-    """What to ask if stems repeat, each within one class, and are more than the classes' own names."""
+def replicate_note(name: str, ids: np.ndarray, classes: np.ndarray) -> str | None:
+    """What to say if the stems mark replicates: they repeat, each within one class, and are not its name."""
     firsts = ~pd.Series(ids).duplicated().to_numpy()  # equal ids are kept together already
     ids, classes = ids[firsts], classes[firsts]
     codes, names = pd.factorize(stems(ids))
@@ -46,8 +46,7 @@ def question(source: str, name: str, ids: np.ndarray, classes: np.ndarray) -> st
         return None
     first = repeated.index[0]
     return (
-        f"{source}: ids in {name!r} such as {listing(ids[codes == first][:3])} differ only in their last "
-        "part, so they may be replicates. Separating them would make the error look too low. Pass --groups "
-        f"{KEYWORD} to keep them together ({counted(len(names), 'group')}, such as {names[first]!r}), or "
-        "--groups none if the samples are independent."
+        f"Ids in {name!r} such as {listing(ids[codes == first][:3])} differ only in their last part, so they "
+        f"are kept together as replicates, in {counted(len(names), 'group')}. Pass --groups none if the "
+        "samples are independent."
     )

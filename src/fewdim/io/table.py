@@ -317,6 +317,7 @@ def _implied_groups(
     keys, suspects = replicates.infer(ids, columns, classes, samples.notes)
     if suspects:
         _raise_or_note(InputError(replicates.question(grid.source, suspects)), ask, samples.notes)
-    elif ids is not None and (question := id_stems.question(grid.source, *ids, classes)):
-        _raise_or_note(InputError(question), ask, samples.notes)
+    elif ids is not None and (note := id_stems.replicate_note(*ids, classes)):
+        keys = replicates.combine([id_stems.stems(ids[1])], ids[1], [])
+        samples.notes.append(note)
     return keys
