@@ -1,12 +1,12 @@
 """Cross-validation folds that keep class shares even and groups whole."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from .arrays import Bools, Floats, Ints
 from .compiled import kernel
+from .threads import lazy
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Folds:
     def __len__(self) -> int:
         return len(self.train)
 
-    @cached_property
+    @lazy
     def smallest_training(self) -> int:
         return int(self.train.sum(axis=1).min())
 

@@ -1,14 +1,13 @@
 """Exact nearest neighbours. A route that suits the data proposes candidates; one ranking decides."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from .arrays import Floats, Ints
 from .compiled import summing_kernel
 from .screen import Screen
-from .threads import blocks
+from .threads import blocks, lazy
 from .tree import Tree
 
 NO_GROUPS = np.empty(0, dtype=np.intp)
@@ -58,15 +57,15 @@ class NeighbourIndex:
         self.groups = NO_GROUPS if groups is None else groups
         self.largest_group = 0 if groups is None else int(np.bincount(groups).max())
 
-    @cached_property
+    @lazy
     def _screen(self) -> Screen:
         return Screen(self.rows, self.groups)
 
-    @cached_property
+    @lazy
     def _tree(self) -> Tree:
         return Tree(self.rows)
 
-    @cached_property
+    @lazy
     def _norms(self) -> Floats:
         return np.vecdot(self.rows, self.rows)
 

@@ -8,10 +8,10 @@ import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from contextvars import ContextVar
-from functools import cache, reduce
-from typing import TypeVar
+from functools import cache, cached_property, reduce
+from typing import Any, TypeVar
 
 import numpy as np
 import scipy.linalg  # noqa: F401 (loads SciPy's BLAS before the libraries are listed)
@@ -21,6 +21,14 @@ from .arrays import Floats
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+
+class lazy(cached_property[Result]):
+    """A cached property without Python 3.11's lock, which all instances share and a fork can leave held."""
+
+    def __init__(self, compute: Callable[[Any], Result]) -> None:
+        super().__init__(compute)
+        self.lock = nullcontext()
 
 
 @cache
@@ -52,6 +60,8 @@ class _SerialBlas:
 
 
 _serial_blas = _SerialBlas()
+if hasattr(os, "register_at_fork"):  # a thread that held the lock does not exist in the child
+    os.register_at_fork(after_in_child=lambda: setattr(_serial_blas, "lock", threading.Lock()))
 _granted: ContextVar[int] = ContextVar("threads granted to this thread", default=0)
 
 

@@ -1,7 +1,6 @@
 """What nested validation found for one method."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ from numpy.typing import NDArray
 from ..core.arrays import Floats, Ints
 from ..core.folds import Folds
 from ..core.probability import probabilities
+from ..core.threads import lazy
 from ..estimators.model import Model
 from .nested import FoldFit
 
@@ -55,12 +55,12 @@ class Assessment:
         )
         return cls(model, y, scores.argmax(axis=2), calibrated, [fit.columns for fit in fits])
 
-    @cached_property
+    @lazy
     def losses(self) -> Floats:
         """The share of the repeats in which each row was misclassified."""
         return (self.predictions != self.y).mean(axis=0)
 
-    @cached_property
+    @lazy
     def confusion(self) -> Floats:
         """Rows by true class (down) and predicted class (across), averaged over the repeats."""
         n_classes = self.probabilities.shape[2]
@@ -83,7 +83,7 @@ class Assessment:
     def n_features(self) -> int:
         return int(self.model.support_.sum())
 
-    @cached_property
+    @lazy
     def auc(self) -> float | None:
         """The mean area under the ROC curve of each class against the rest; None without scores."""
         estimator = self.model.estimator_
@@ -97,7 +97,7 @@ class Assessment:
             np.mean([_area(repeat[:, k], self.y == k) for repeat in self.probabilities for k in classes])
         )
 
-    @cached_property
+    @lazy
     def stability(self) -> Floats:
         """For every variable, the share of the outer folds that used it."""
         counts = np.zeros(self.model.n_features_in_)
