@@ -133,3 +133,9 @@ class TestFixedK:
 def test_a_row_is_left_out_by_its_index_and_not_as_the_nearest(method):
     model = method(max_neighbors=1).fit(np.repeat([0, 10, 20, 30], 2)[:, None], [0, 1] * 4)
     assert_array_equal(model.loo_error_, 1)
+
+
+@pytest.mark.filterwarnings("error")
+def test_distances_that_overflow_weigh_alike():
+    model = fewdim.KNN(n_neighbors=3, kernel="triangular", p=4).fit([[0], [1], [2], [3]], [0, 1, 1, 0])
+    assert_allclose(model.predict_proba([[1e99]]), [[1 / 3, 2 / 3]])

@@ -87,3 +87,12 @@ def test_depth_that_differs_by_class_cannot_be_learned():
     assert error("auto") > 0.42
     fitted = Preprocessor().fit(tables[0], y)
     assert np.array_equal(fitted.transform(tables[0][5:6])[0], fitted.transform(tables[0])[5])
+
+
+def test_counts_with_gaps_are_still_counts():
+    X = counts(np.arange(41) * 50 + 500)
+    X[0] = np.nan
+    fitted = Preprocessor().fit(X)
+    assert (fitted.medians_ % 1).any()
+    assert fitted.kind_ == "counts"
+    assert Preprocessor().fit(X + np.arange(200) % 2 / 2).kind_ != "counts"

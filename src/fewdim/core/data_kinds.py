@@ -58,9 +58,15 @@ def _standardised(X: Floats) -> Floats:
     return (X - mean) * weight
 
 
+def _are_whole(sample: Floats) -> bool:
+    """Whole numbers, but for a few halves: the median that fills a gap can lie between two counts."""
+    fractional = sample != sample.round()
+    return bool(np.count_nonzero(fractional) <= 0.1 * sample.size and (sample[fractional] % 1 == 0.5).all())
+
+
 def _are_counts(sample: Floats, totals: Floats, long_tailed: bool) -> bool:
     """Whole numbers that vary at least as counting does, and are uneven across variables or samples."""
-    if sample.max() < 20 or (sample != sample.round()).any():
+    if sample.max() < 20 or not _are_whole(sample):
         return False
     means = sample.mean(axis=0)
     capped = (means >= 0.25) & (sample.var(axis=0) < 0.75 * means)

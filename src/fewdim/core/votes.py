@@ -45,7 +45,8 @@ class Ballot:
     def _count(self, labels: NDArray, distances: Floats | None, k: int) -> tuple[Floats, NDArray]:
         weights = np.ones((1, k))
         if self.kernel != "rectangular" and distances is not None:
-            edge = np.maximum(distances[:, min(k, distances.shape[1] - 1), None], 1e-6)
+            # A high power can overflow, and the ratio of two infinite distances would be NaN.
+            edge = np.clip(distances[:, min(k, distances.shape[1] - 1), None], 1e-6, 1e300)
             relative = np.clip(distances[:, :k] / edge, 1e-6, 1 - 1e-6)
             weights = np.atleast_2d(KERNELS[self.kernel](relative, k, self.n_variables))
         totals = np.zeros((len(labels), len(self.class_weights)))
