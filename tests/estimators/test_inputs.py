@@ -7,8 +7,10 @@ import pytest
 from estimators.catalogue import ALL, CLASSIFIERS, LEARNERS, TUNED, each, having, make, option, outputs
 from estimators.tables import over, splits_of, table
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.sparse import csr_array
+from sklearn.model_selection import GroupKFold
 
-from fewdim import InputError
+from fewdim import LDA, PLSDACV, InputError, Preprocessor
 
 X, y, X_new = table(30, 3, 3)
 FRAME = pd.DataFrame(X, columns=list("abc"))
@@ -154,3 +156,42 @@ def test_one_row_alone_gets_the_answer_that_it_gets_in_a_batch(name):
     model = make(name).fit(X, y)
     alone = [model.predict_proba(row[None])[0] for row in X_new]
     assert_allclose(alone, model.predict_proba(X_new), atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"X": csr_array(X)}, "toarray"),
+        ({"X": FRAME["a"]}, "one row per sample"),
+        ({"X": X[:0]}, "0 sample"),
+        ({"y": X[:, 0]}, "continuous"),
+        ({"y": np.eye(3)[y]}, r"shape \(30, 3\)"),
+        ({"y": y.astype(bytes)}, "Make it text"),
+        ({"y": ["a", "b"] * 14 + [np.nan] * 2}, "y is missing.*row 28"),
+        ({"groups": list("abcdefg") * 4 + [np.nan] * 2}, "groups is missing.*row 28"),
+        ({"groups": FRAME[[]]}, r"shape \(30, 0\)"),
+    ],
+)
+def test_other_kinds_of_tables_labels_and_groups_are_refused_in_words(change, message):
+    with pytest.raises(InputError, match=message):
+        PLSDACV().fit(**{"X": X, "y": y} | change)
+
+
+def test_a_splitter_that_refuses_the_rows_is_an_input_error():
+    with pytest.raises(InputError, match="cv cannot split"):
+        PLSDACV(cv=GroupKFold(3)).fit(X, y)
+
+
+def test_boolean_labels_in_an_object_array_are_accepted():
+    assert LDA().fit(X, (y > 0).astype(object)).classes_.tolist() == [False, True]
+
+
+@over(
+    "given",
+    {
+        "masked": np.ma.masked_equal([[1], [-99], [5]], -99),
+        "nullable": np.array([[1], [pd.NA], [5]], dtype=object),
+    },
+)
+def test_masked_and_nullable_cells_are_missing(given):
+    assert Preprocessor(scale="none").fit_transform(given).tolist() == [[1], [3], [5]]

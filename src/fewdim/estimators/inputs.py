@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-from sklearn.utils.multiclass import check_classification_targets
+from scipy.sparse import issparse
 from sklearn.utils.validation import check_array, column_or_1d
 
 from ..core.arrays import Floats, Ints
@@ -28,13 +28,11 @@ def column_names(X: Any) -> NDArray[np.object_] | None:
 
 def as_matrix(X: Any, *, allow_missing: bool = False) -> Floats:
     """X as float64 in C order, copied only if need be. The first cell that is no number is named."""
-    values = X
-    if hasattr(X, "columns"):
-        # One conversion of the whole frame: scikit-learn's checks by column take seconds on wide data.
-        values = X.to_numpy()
-        if values.dtype.kind not in "biuf":
-            values = _parse_cells(X, values)
-    matrix = check_array(values, dtype=np.float64, order="C", ensure_all_finite=False, input_name="X")
+    values = _plain_values(X)
+    try:
+        matrix = check_array(values, dtype=np.float64, order="C", ensure_all_finite=False, input_name="X")
+    except ValueError as error:
+        raise InputError(f"X must be a table of numbers, with one row per sample. {error}") from error
     # Short products run on one thread. A long one would leave BLAS's threads spinning in the way of ours.
     cut = matrix.size // 4096 * 4096
     runs, rest = matrix.ravel()[:cut].reshape(-1, 4096), matrix.ravel()[cut:]
@@ -53,6 +51,19 @@ def as_matrix(X: Any, *, allow_missing: bool = False) -> Floats:
             problem = f"{value}, which is infinite or too large (the limit is {LARGEST_VALUE}). Correct it"
         raise InputError(f"{_cell(X, row, column)} is {problem}.")
     return matrix
+
+
+def _plain_values(X: Any) -> Any:
+    """The cells of X, with NaN for every kind of missing value."""
+    if issparse(X):
+        raise InputError("X is a sparse matrix, and these methods need a dense one. Give X.toarray().")
+    if hasattr(X, "columns"):
+        # One conversion of the whole frame: scikit-learn's checks by column take seconds on wide data.
+        cells = X.to_numpy()
+        return cells if cells.dtype.kind in "biuf" else _parse_cells(X, cells)
+    if isinstance(X, np.ma.MaskedArray):
+        return np.where(X.mask, np.nan, X.data)
+    return np.where(pd.isna(X), np.nan, X) if isinstance(X, np.ndarray) and X.dtype == object else X
 
 
 def _parse_cells(X: Any, cells: NDArray) -> Floats:
@@ -79,30 +90,50 @@ def encode_labels(y: ArrayLike | None, n_rows: int) -> tuple[NDArray, Ints]:
     """The sorted classes, and each row's place among them."""
     if y is None:
         raise InputError("This method requires y to be passed, but the target y is None.")
-    labels = np.asarray(y)
-    if labels.ndim != 1:
+    labels = _keys_with_gaps(y)
+    if labels.shape[1:] == (1,):
         labels = column_or_1d(labels, warn=True)
     codes, found = _factorize(labels, n_rows, "y")
-    if found.dtype == object and not all(isinstance(label, str) for label in found):
-        found = pd.Series(found).infer_objects().to_numpy()
-        if found.dtype == object:
-            raise InputError(f"Unknown label type: y mixes kinds ({listing(found)}). Make them all text.")
-    if found.dtype.kind not in "biuOU":
-        if found.dtype.kind == "f" and np.isinf(found).any():
-            raise InputError("y holds an infinite value. Correct it or leave its row out.")
-        check_classification_targets(found[:20] if (found == found.round()).all() else labels)
+    if not all(isinstance(label, str) for label in found):
+        found = pd.Series(found).infer_objects().to_numpy() if found.dtype == object else found
+        _require_whole_numbers(found)
     classes, places = np.unique(found, return_inverse=True)
     if len(classes) < 2:
         raise InputError(f"y has one class, {listing(classes)}. Telling classes apart takes at least two.")
     return classes, places[codes]
 
 
+def _require_whole_numbers(labels: NDArray) -> None:
+    # The opening words are scikit-learn's, which other tools match on.
+    if labels.dtype.kind not in "biuf":
+        raise InputError(
+            f"Unknown label type: y is neither all text nor all numbers ({listing(labels)}). Make it text."
+        )
+    if np.isinf(labels).any():
+        raise InputError("y holds an infinite value. Correct it or leave its row out.")
+    if (labels % 1).any():
+        raise InputError(
+            f"Unknown label type: y is continuous ({listing(labels, 3)}). Give classes, as text if need be."
+        )
+
+
+def _keys_with_gaps(keys: Any) -> NDArray:
+    """An array in which a missing key stays missing: beside text, NumPy would make it the text 'nan'."""
+    values = np.asarray(keys)
+    if values.dtype.kind == "U" and not isinstance(keys, np.ndarray):
+        objects = np.asarray(keys, dtype=object)
+        return objects if np.any(pd.isna(objects)) else values
+    return values
+
+
 def encode_keys(groups: Any, n_rows: int, name: str = "groups") -> Ints | None:
     """Group numbers in order of appearance. The columns of a table combine into one key."""
     if groups is None:
         return None
-    keys = np.asarray(groups)
-    columns = [_factorize(key, n_rows, name)[0] for key in (keys.T if keys.ndim == 2 else [keys])]
+    keys = _keys_with_gaps(groups)
+    columns = [
+        _factorize(key, n_rows, name)[0] for key in (keys.T if keys.ndim == 2 and keys.size else [keys])
+    ]
     codes = columns[0]
     for column in columns[1:]:
         codes = pd.factorize(codes * n_rows + column)[0]
@@ -142,7 +173,10 @@ def resolve_folds(cv: Any, X: Floats, y: Ints, groups: Ints | None) -> Folds:
         raise InputError("All rows are in one group, so none can be held out. Give at least two groups.")
     if isinstance(cv, str) or not (hasattr(cv, "split") or isinstance(cv, Iterable)):
         return deal_folds(y, whole_number("cv", cv, 2), groups)
-    splits = list(cv.split(X, y, groups) if hasattr(cv, "split") else cv)
+    try:
+        splits = list(cv.split(X, y, groups) if hasattr(cv, "split") else cv)
+    except ValueError as error:
+        raise InputError(f"cv cannot split these rows: {error}") from error
     train, test = np.zeros((2, len(splits), len(y)), dtype=bool)
     try:
         for fold, (train_rows, test_rows) in enumerate(splits):
