@@ -66,3 +66,23 @@ def test_dann_on_the_top_variables_equals_dann_on_those_columns(data):
     assert set(data.X.columns[model.support_]) == set(data.informative)
     few = data.X.loc[:, model.support_]
     assert np.array_equal(model.predict_proba(data.X), fewdim.DANN().fit(few, data.y).predict_proba(few))
+
+
+@pytest.mark.parametrize("estimator", [fewdim.KNN(n_neighbors=1), fewdim.DANN(max_features=5)])
+def test_unanimous_votes_on_noise_are_not_certain(estimator):
+    train, new = (datasets.wide(n, 300, n_informative=0, random_state=n) for n in (100, 200))
+    assert Model(estimator).fit(train.X, train.y).predict_proba(new.X).max() < 0.75
+
+
+@pytest.mark.parametrize("wrap", [lambda method: method, fewdim.Pairwise], ids=["plain", "pairwise"])
+def test_fixed_priors_serve_a_fold_that_lacks_a_class(wrap):
+    y = np.repeat([0, 1, 2], [10, 1, 10])
+    X = np.random.default_rng(0).normal(20 * y[:, None], size=(21, 2))
+    assert Model(wrap(fewdim.LDA(priors=[1, 2, 3]))).fit(X, y).score(X, y) == 1
+
+
+def test_parts_of_the_wrong_kind_are_named(data):
+    with pytest.raises(InputError, match="needs a classifier"):
+        Model("lda").fit(data.X, data.y)
+    with pytest.raises(InputError, match="Pipeline"):
+        Model(fewdim.LDA(), preprocessor=fewdim.FWeighting()).fit(data.X, data.y)

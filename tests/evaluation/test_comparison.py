@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_selection import SelectKBest
 from sklearn.metrics import balanced_accuracy_score, confusion_matrix, roc_auc_score
-from sklearn.model_selection import GridSearchCV, GroupKFold, StratifiedKFold
+from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, StratifiedKFold
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
@@ -230,6 +230,36 @@ def test_given_splits_are_used_as_they_are():
     ]
 
 
+def test_a_given_split_may_hold_out_a_whole_class():
+    y = np.concatenate([np.arange(40) % 2, [2] * 10])
+    X = np.random.default_rng(0).normal(20 * y[:, None], size=(50, 2))
+    result = compare(X, y, cv=KFold(5))
+    assert set(result.table.status) == {"ok"}
+    assert result["lda"].recall.tolist() == [1, 1, 0]
+    assert result["baseline"].balanced_error == pytest.approx(2 / 3)
+
+
+def test_a_constant_column_and_an_offset_change_no_figure():
+    X, y = signal(shift=1)
+    expected = compare(X, y, repeats=1).table["balanced_error"]
+    for changed in (X.assign(flat=0.1), X + 1e8):
+        assert compare(changed, y, repeats=1).table["balanced_error"].tolist() == pytest.approx(
+            list(expected)
+        )
+
+
+def test_shuffled_rows_renamed_classes_and_permuted_columns_change_no_prediction():
+    X, y = signal(shift=1)
+    splits, order = list(StratifiedKFold(3).split(X, y)), np.random.default_rng(0).permutation(60)
+    moved = [(order.argsort()[train], order.argsort()[test]) for train, test in splits]
+    # The other methods deal their inner folds by row order.
+    methods = ["lda", "svm", "knn", "dann"]
+    before = compare(X, y, methods=methods, cv=splits)
+    after = compare(X.iloc[order, ::-1], -y[order], methods=methods, cv=moved)
+    for name in methods:
+        assert np.array_equal(after[name].losses, before[name].losses[order])
+
+
 def test_test_rows_are_matched_by_name_and_a_new_class_counts_as_wrong():
     X, y = signal(shift=9)
     result = compare(X, y, methods=["lda"], test=(X.iloc[:, ::-1], np.where(np.arange(60) < 6, 7, y)))
@@ -249,6 +279,7 @@ def test_test_rows_are_matched_by_name_and_a_new_class_counts_as_wrong():
         ({"scale": "auto-ish"}, "scale="),
         ({"transform": "log"}, "negative"),
         ({"cv": 1}, "cv=1"),
+        ({"y": np.arange(60) // 30, "cv": KFold(2)}, "trains on one class"),
         ({"n_jobs": 0}, "n_jobs=0"),
         ({"repeats": 0}, "repeats=0"),
         ({"positive": "x"}, "positive class"),

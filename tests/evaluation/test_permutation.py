@@ -61,3 +61,11 @@ def test_pure_groups_are_permuted_whole_and_mixed_ones_within():
     within = permuted(mixed, groups, rng)
     assert (np.bincount(groups, within) == 1).all()
     assert (within != mixed).any()
+
+
+def test_a_missing_cell_is_named_by_its_place_in_the_whole_table():
+    data = datasets.wide(30, 10)
+    X = data.X.copy()
+    X.iloc[29, 1] = np.nan
+    with pytest.raises(fewdim.InputError, match="row 29, column 'x2'"):
+        permutation_test(fewdim.LDA(), X, data.y, n_permutations=1)

@@ -11,6 +11,8 @@ from .arrays import Floats, Ints
 # The score of a class that a model cannot predict: finite, so that it can be divided and subtracted,
 # and far enough out to be recognised afterwards.
 IMPOSSIBLE = -1e200
+# What a probability of 0 counts as where a temperature must be able to raise it.
+LEAST_PROBABILITY = 1e-12
 
 
 def class_priors(counts: Floats, priors: Floats | None) -> Floats:

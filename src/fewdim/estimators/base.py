@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 from ..core.arrays import Bools, Floats, Ints
 from ..core.folds import renumbered
 from ..core.mcnemar import SCORINGS, Judge, row_weights
-from ..core.probability import class_weights, nudge, probabilities
+from ..core.probability import LEAST_PROBABILITY, class_weights, nudge, probabilities
 from ..errors import InputError, listing
 from .inputs import as_matrix, column_names, encode_keys, encode_labels, one_of, resolve_priors
 
@@ -148,7 +148,7 @@ def raw_scores(model: Any, X: Floats) -> Floats:
     winners = np.searchsorted(model.classes_, model.predict(X))
     scores = np.eye(len(model.classes_))[winners]
     if hasattr(model, "predict_proba"):
-        scores = np.log(np.maximum(model.predict_proba(X), 1e-12), dtype=np.float64)
+        scores = np.log(np.maximum(model.predict_proba(X), LEAST_PROBABILITY), dtype=np.float64)
     elif hasattr(model, "decision_function"):
         margins = np.array(model.decision_function(X), dtype=np.float64)
         scores = np.column_stack([np.zeros(len(X)), margins]) if margins.ndim == 1 else margins

@@ -133,7 +133,8 @@ class DANNCV(TakesGroups, _Adaptive):
     neighborhood_size : int or list of int
     shrinkage : float or list of float
     max_features : as in `DANN`
-        The variables are ranked once, on all rows, which flatters `loo_error_`.
+        The variables are ranked once, on all rows, which flatters `loo_error_` and makes `predict_proba`
+        too sure. A `Model` calibrates it on rows that did not rank them.
     epsilon, scale, priors, ties : as in `DANN`
     scoring : "accuracy" or "balanced_accuracy"
     max_left_out : int or None

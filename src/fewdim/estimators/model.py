@@ -11,7 +11,7 @@ from sklearn.base import MetaEstimatorMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
 from ..core.arrays import Bools, Floats, Ints
-from ..core.probability import IMPOSSIBLE, fit_temperature
+from ..core.probability import IMPOSSIBLE, LEAST_PROBABILITY, fit_temperature
 from ..core.transforms import PER_SAMPLE
 from ..errors import InputError, counted, listing
 from .base import Classifier, TakesGroups, Training, fit_with_groups, raw_scores
@@ -65,6 +65,7 @@ class Model(TakesGroups, MetaEstimatorMixin, Classifier):
 
     def fit(self, X: Any, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Fit on all rows, and calibrate by cross-validation. Rows of one group stay in one fold."""
+        self._check_parts()
         require_unique(names := column_names(X))
         data = self._training(X, y, groups)
         scores = np.zeros((len(data.y), data.n_classes))
@@ -81,6 +82,15 @@ class Model(TakesGroups, MetaEstimatorMixin, Classifier):
         priors = resolve_priors(getattr(method, "priors", None), data.n_classes)
         self.temperature_ = self.calibration(scores, data.y, priors)
         return self
+
+    def _check_parts(self) -> None:
+        if isinstance(self.estimator, type) or not hasattr(self.estimator, "predict"):
+            raise InputError(f"Model needs a classifier, such as PLSDACV(); got {self.estimator!r}.")
+        if not isinstance(self.preprocessor, Preprocessor | None):
+            raise InputError(
+                f"preprocessor={self.preprocessor!r} is not possible. Give a fewdim.Preprocessor, "
+                "and put other steps in a Pipeline with the classifier."
+            )
 
     def _prepare(self, data: Training) -> tuple[Preprocessor, Training]:
         preprocessor = Preprocessor() if self.preprocessor is None else clone(self.preprocessor)
@@ -165,7 +175,12 @@ class Model(TakesGroups, MetaEstimatorMixin, Classifier):
 
 
 def fit_copy(estimator: Any, data: Training) -> Any:
-    fitted = clone(estimator)
+    """A fitted clone. Where a fold lacks a class, the priors of the others serve."""
+    fitted, present = clone(estimator), np.bincount(data.y, minlength=data.n_classes) > 0
+    for name, value in ({} if present.all() else fitted.get_params()).items():
+        if name.split("__")[-1] == "priors" and np.shape(value) == present.shape:
+            priors = np.asarray(value)[present]
+            fitted.set_params(**{name: priors / priors.sum()})
     fit_with_groups(fitted, data.X, data.classes[data.y], data.groups)
     return fitted
 
@@ -173,15 +188,11 @@ def fit_copy(estimator: Any, data: Training) -> Any:
 def class_scores(estimator: Any, prepared: Floats, classes: NDArray) -> Floats:
     """An estimator's scores after its own temperature, with a column for a class that it did not see too."""
     own = raw_scores(estimator, prepared)
+    gaps = own - own.max(axis=1, keepdims=True)
+    gaps[gaps <= IMPOSSIBLE] = np.log(LEAST_PROBABILITY)  # a unanimous vote can be wrong too
+    temperature = getattr(estimator, "temperature_", 1.0) if isinstance(estimator, Classifier) else 1.0
     scores = np.full((len(prepared), len(classes)), IMPOSSIBLE)
-    temperature = (
-        estimator.temperature_
-        if isinstance(estimator, Classifier) and hasattr(estimator, "temperature_")
-        else 1.0
-    )
-    scores[:, np.searchsorted(classes, estimator.classes_)] = (
-        own - own.max(axis=1, keepdims=True)
-    ) / temperature
+    scores[:, np.searchsorted(classes, estimator.classes_)] = gaps / temperature
     return scores
 
 

@@ -127,12 +127,9 @@ def _run(study: Study, methods: dict[str, Method], seed: int, plan: _Plan, *, in
     )
     found = {name: outcome.assessment for name, outcome in outcomes.items() if outcome.assessment}
     if not found.keys() & methods.keys() or BASELINE not in found:
-        raise InputError(
-            " ".join(
-                f"{name} could not run: {str(outcomes[name].reason).rstrip('.')}."
-                for name in list(methods)[:3]
-            )
-        )
+        reasons = {name: outcomes[name].reason for name in methods | everything if name not in found}
+        lines = [f"{name} could not run: {str(reason).rstrip('.')}." for name, reason in reasons.items()]
+        raise InputError(" ".join(lines[:3]))
 
     judge = Judge(row_weights(data.y, "balanced_accuracy"), data.groups, len(repeats))
     recommended, quoted, verdict = _conclude(found, judge, data.n_classes, seed)

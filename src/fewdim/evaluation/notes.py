@@ -26,7 +26,7 @@ def data_notes(study: Study, repeats: list[Folds], cv: Any) -> tuple[int, list[s
         )
     if n_missing := int(gaps[~empty].sum()):
         notes.append(f"Imputed {counted(n_missing, 'missing cell')} with medians, learned inside each fold.")
-    if isinstance(cv, int) and len(repeats[0]) < cv:
+    if isinstance(cv, int | np.integer) and len(repeats[0]) < cv:
         notes.append(f"The outer folds shrink from {cv} to {len(repeats[0])} to fit the data.")
     if (rows := min(folds.smallest_training for folds in repeats)) < _FEW_TRAINING_ROWS:
         notes.append(

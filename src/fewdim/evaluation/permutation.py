@@ -13,8 +13,8 @@ from ..core.nested_pls import NestedPLS
 from ..core.pls_problem import SharedRows
 from ..core.threads import blocks
 from ..errors import InputError
-from ..estimators.base import Training
-from ..estimators.inputs import one_of, resolve_priors, whole_number
+from ..estimators.base import Classifier, Training
+from ..estimators.inputs import as_matrix, one_of, resolve_priors, whole_number
 from ..estimators.model import Model, fit_copy
 from ..estimators.plsda import PLSDACV
 from ..estimators.preprocessor import Preprocessor
@@ -84,6 +84,8 @@ def permutation_test(
     estimator, preprocessor = method.build(Shape(np.bincount(study.data.y), len(study.names))), None
     if isinstance(estimator, Model):  # its calibration changes no prediction
         estimator, preprocessor = estimator.estimator, estimator.preprocessor or Preprocessor()
+    elif isinstance(estimator, Classifier):
+        as_matrix(X)  # names a missing cell by its place in X; a fold would number the rows anew
     scoring = one_of("scoring", scoring, SCORINGS)
     test = Permutations(
         study.data, {"estimator": estimator}, preprocessor, whole_number("cv", cv, 2), seed, scoring

@@ -77,7 +77,10 @@ def outer_folds(data: Training, cv: Any, repeats: Any, seed: int) -> list[Folds]
     if not isinstance(cv, int | np.integer):
         if not automatic and whole_number("repeats", repeats) > 1:
             raise InputError("Given splits cannot be repeated. Give cv as a number, or leave repeats out.")
-        return [resolve_folds(cv, data.X, data.y, data.groups)]
+        folds = resolve_folds(cv, data.X, data.y, data.groups)
+        if any(np.ptp(data.y[train]) == 0 for train in folds.train):
+            raise InputError("A split of cv trains on one class only. Use a number or StratifiedKFold.")
+        return [folds]
     count = (1 if len(data.y) > _ONE_REPEAT_ABOVE else 3) if automatic else whole_number("repeats", repeats)
     if count > MOST_REPEATS:
         raise InputError(f"repeats={count} is above the limit of {MOST_REPEATS}. Ten are plenty.")
