@@ -26,7 +26,7 @@ from .evaluation.permutation import permutation_test as permutation_test
 from .evaluation.result import Comparison as Comparison
 from .io.model_file import load as load
 from .io.model_file import save as save
-from .io.table import read_table as read_table
+from .io.tables.table import read_table as read_table
 from .report.page import write_report as write_report
 
 __version__: str

@@ -14,9 +14,13 @@ def counts(depths, p=200, seed=0):
     return rng.multinomial(np.asarray(depths), shares / shares.sum()).astype(float)
 
 
-def survey():
+def by_abundance(X):
+    return X[:, X.sum(axis=0).argsort()]
+
+
+def survey(share=0.5):
     rng = np.random.default_rng(0)
-    return np.column_stack([rng.integers(2, size=(80, 12)), rng.integers(100, 9000, size=(80, 2))])
+    return np.column_stack([rng.random((80, 12)) < share, rng.integers(100, 9000, size=(80, 2))])
 
 
 @parametrize_with_checks([Preprocessor(), fewdim.Model(fewdim.LDA(), cv=2)])
@@ -41,6 +45,12 @@ def test_scikit_learn_checks(estimator, check):
         (lambda: load_digits().data, "measurements"),
         (lambda: np.random.default_rng(0).binomial(2, 0.1, size=(60, 500)), "measurements"),
         (survey, "measurements"),
+        (lambda: survey(0.05), "skewed measurements"),
+        (
+            lambda: (simulated("two_class_spectra")[0].T.rolling(9, 1).mean().T * 900 + 2000).round(),
+            "spectra",
+        ),
+        (lambda: by_abundance(counts(np.arange(40) * 9000 + 9000)), "counts"),
     ],
 )
 def test_kinds_of_data_are_recognised(make, kind):

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from fewdim.errors import InputError
-from fewdim.io.table import inspect_table, read_new_samples, read_table
+from fewdim.io.tables.table import read_new_samples, read_table
 
 N = 40
 RNG = np.random.default_rng(0)
@@ -103,7 +103,7 @@ def test_an_unclear_label_stops_reading_but_not_inspection(save):
     path = save(sex=["f", "m"] * 20)
     with pytest.raises(InputError, match=r"'class', 'sex'.*--target"):
         read_table(path)
-    assert inspect_table(path).y is None
+    assert read_table(path, ask=False).y is None
     assert read_table(path, " SEX").target == "sex"
 
 
@@ -145,7 +145,7 @@ def test_possible_replicates_are_a_question(save, columns):
     path, name = save(**columns), list(columns)[-1]
     with pytest.raises(InputError, match=f"--groups '{name}'.*--groups none"):
         read_table(path, "class")
-    assert "--groups none" in notes(inspect_table(path, "class"))
+    assert "--groups none" in notes(read_table(path, "class", ask=False))
     assert read_table(path, "class", groups="none").groups is None
     assert read_table(path, "class", groups=name).groups.tolist() == list(map(str, columns[name]))
 
@@ -213,7 +213,7 @@ def test_new_samples_keep_every_row(save, known, expected):
 )
 def test_replicates_inside_distinct_ids_are_kept_together(save, form):
     path = save(sample=[form.format(n // 2, n % 2 + 1, "ab"[n % 2], chr(65 + n // 2)) for n in range(N)])
-    assert "in 20 groups. Pass --groups none" in notes(inspect_table(path))
+    assert "in 20 groups. Pass --groups none" in notes(read_table(path, ask=False))
     for groups in (None, "id-stem"):
         assert pd.factorize(read_table(path, groups=groups).groups)[0].tolist() == [n // 2 for n in range(N)]
     assert read_table(path, groups="none").groups is None

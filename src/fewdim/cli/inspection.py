@@ -5,7 +5,7 @@ from typing import Any
 
 from ..errors import counted, listing
 from ..io.model_archive import is_model_file
-from ..io.table import inspect_table
+from ..io.tables.table import read_table
 from . import terminal
 from .options import Reading, Selecting
 from .reading import description
@@ -19,7 +19,7 @@ def inspect_file(path: str, reading: Reading, selecting: Selecting, as_json: boo
         summary = _model_summary(path)
         content, sentences = {"model": summary}, _model_sentences(path, summary)
     else:
-        table = inspect_table(path, **asdict(reading), **asdict(selecting))
+        table = read_table(path, **asdict(reading), **asdict(selecting), ask=False)
         content = {"data": table.summary() | {"features": table.X.columns.tolist()}}
         sentences = [*description(path, table), f"Variables: {listing(table.X.columns, _MOST_NAMES)}."]
     if as_json:

@@ -14,7 +14,7 @@ from ..estimators.model import Model, require_unique
 from ..io.model_archive import is_model_file
 from ..io.model_file import ModelFile, read_model_file
 from ..io.output import check_csv_name, check_output, csv_text, write_csv
-from ..io.table import Table, read_new_samples
+from ..io.tables.table import Table, read_new_samples
 from . import terminal
 from .options import Reading
 from .reading import description, files_named, leave_unscored

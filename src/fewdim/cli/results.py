@@ -34,7 +34,20 @@ def print_result(result: Comparison, one_method: bool) -> None:
         )
     if result[result.recommended].n_features:
         _print_variables(result, content["data"]["n_features"])
+        _print_shorter_list(content["methods"], result[result.recommended].n_features)
         _print_classes(result, content["recommended"])
+
+
+def _print_shorter_list(rows: list[dict[str, Any]], n_features: int) -> None:
+    """Someone who is after markers may accept a little more error for far fewer."""
+    close = [row for row in rows if row["status"] == "ok" and row["p_value"] > 0.05]
+    if shorter := [row for row in close if 0 < row["n_features"] <= n_features / 2]:
+        row = min(shorter, key=lambda row: row["balanced_error"])
+        size = counted(row["n_features"], "variable")
+        terminal.say(
+            f"For a shorter list, 'fewdim fit --method {row['name']}' has {size} and is not clearly worse.",
+            "dim",
+        )
 
 
 def _cells(row: dict[str, Any]) -> dict[str, str]:

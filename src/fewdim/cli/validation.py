@@ -16,7 +16,7 @@ from ..evaluation.cluster import on_cluster
 from ..evaluation.comparison import compare, evaluate
 from ..evaluation.result import Comparison
 from ..io.output import check_outputs, check_suffix
-from ..io.table import Table, read_table
+from ..io.tables.table import Table, read_table
 from . import results, terminal, tuning
 from .options import Reading, Selecting, Validating, Writing
 from .reading import aliases_of, description, files_named, read_test

@@ -35,19 +35,20 @@ def kind_of(X: Floats, y: Ints | None) -> str:
     skewed = np.median(np.einsum("ij,ij,ij->j", scores, scores, scores)[varies]) > 0.75 * len(rows)
     sparse = np.count_nonzero(sample) < 0.75 * sample.size
     graded = len(np.unique(sample[:100])) > 10  # not categories, genotypes or scores on a scale
-    if positive and p >= 10:
+    near = far = 1.0  # one less the typical correlation with the next column, and with a distant one
+    if p >= _MANY_VARIABLES:
+        shifted = (_standardised(rows[:, (columns + lag) % p]) for lag in (1, p // 3))
+        near, far = (1 - np.median(np.vecdot(scores.T, other.T)) / (len(rows) - 1) for other in shifted)
+    # A factor common to all variables, such as depth, raises both correlations.
+    smooth = near < min(0.15, far / 2)
+    if positive and p >= 10 and not (smooth and near < far / 10):
         totals = X.sum(axis=1)
         if _are_counts(sample[:, varies], totals, bool(sparse or (skewed and p >= 30))):
             return "counts whose depth differs by class" if _gives_class_away(totals, y) else "counts"
         if sparse and graded and np.ptp(totals) <= 0.02 * totals.mean():
             return "shares"
-    if p >= _MANY_VARIABLES:
-        near, far = (
-            np.median(np.vecdot(scores.T, _standardised(rows[:, (columns + lag) % p]).T)) / (len(rows) - 1)
-            for lag in (1, p // 3)
-        )
-        if 1 - near < min(0.15, (1 - far) / 2):  # a factor common to all variables raises both
-            return "spectra"
+    if smooth:
+        return "spectra"
     if positive and skewed and graded:
         return "intensities" if p >= _MANY_VARIABLES else "skewed measurements"
     return "measurements"
@@ -68,7 +69,10 @@ def _are_counts(sample: Floats, totals: Floats, long_tailed: bool) -> bool:
     """Whole numbers that vary at least as counting does, and are uneven across variables or samples."""
     if sample.max() < 20 or not _are_whole(sample):
         return False
-    means = sample.mean(axis=0)
+    means, tops = sample.mean(axis=0), sample.max(axis=0)
+    # Among rare counts, ones come with twos and threes. On their own they are flags.
+    if np.sum(tops == 1) > max(0.25 * len(tops), 10 * np.sum((tops > 1) & (tops <= 10))):
+        return False
     capped = (means >= 0.25) & (sample.var(axis=0) < 0.75 * means)
     if np.count_nonzero(capped) > 0.25 * np.count_nonzero(means >= 0.25):
         return False

@@ -7,15 +7,15 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from fewdim.errors import InputError, listing
-from fewdim.io import name_hints as hints
-from fewdim.io.column_names import NameList, split_list
-from fewdim.io.grid import Grid
-from fewdim.io.labels import plausible_labels
-from fewdim.io.replicates import find_id
-from fewdim.io.second_files import Join, check_one_label_each, join, second_grid
-from fewdim.io.table_files import FilePath, read_cells
-from fewdim.io.tall_text import tall_grid
+from ...errors import InputError, listing
+from . import name_hints as hints
+from .column_names import NameList, split_list
+from .grid import Grid
+from .labels import plausible_labels
+from .replicates import find_id
+from .second_files import Join, check_one_label_each, join, second_grid
+from .table_files import FilePath, read_cells
+from .tall_text import tall_grid
 
 DECIMAL_MARKS = {None: None, ".": ".", ",": ",", "point": ".", "comma": ","}
 

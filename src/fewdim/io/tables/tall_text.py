@@ -12,11 +12,11 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from fewdim.io.cells import MAX_CELLS, MAX_ROWS, Cells, in_threads
-from fewdim.io.delimited import split_text
-from fewdim.io.grid import Grid
-from fewdim.io.numerals import MISSING, read_words, sampled_mark
-from fewdim.io.table_files import FilePath
+from .cells import MAX_CELLS, MAX_ROWS, Cells, in_threads
+from .delimited import split_text
+from .grid import Grid
+from .numerals import MISSING, read_words, sampled_mark
+from .table_files import FilePath
 
 LEAST_BYTES = 10_000_000
 TOP_BYTES = 300_000

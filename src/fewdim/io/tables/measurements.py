@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from fewdim.errors import InputError, counted, listing
-from fewdim.io import name_hints as hints
-from fewdim.io.cells import matching
-from fewdim.io.grid import ALL, Grid
-from fewdim.io.numerals import ANY_NUMBER
+from ...errors import InputError, counted, listing
+from . import name_hints as hints
+from .cells import matching
+from .grid import ALL, Grid
+from .numerals import ANY_NUMBER
 
 TEXT = "text or dates"
 BOOKKEEPING = "named like an id, a batch or a date"

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fewdim.errors import InputError
+from ...errors import InputError
 
 MAX_CELLS = 250_000_000
 MAX_COLUMNS = 2_000_000

@@ -5,13 +5,13 @@ import re
 import numpy as np
 import pandas as pd
 
-from fewdim.errors import InputError, counted, listing
-from fewdim.io import name_hints as hints
-from fewdim.io.cells import matching
-from fewdim.io.column_names import Finder, NameList, key, split_list
-from fewdim.io.grid import ALL, Grid
-from fewdim.io.measurements import is_whole
-from fewdim.io.numerals import MISSING
+from ...errors import InputError, counted, listing
+from . import name_hints as hints
+from .cells import matching
+from .column_names import Finder, NameList, key, split_list
+from .grid import ALL, Grid
+from .measurements import is_whole
+from .numerals import MISSING
 
 CONTROL = r"(?i)(?:pool(?:ed)?[\s_-]*)?(?:qc|blank)s?(?:[\s_-]*\d+)?"
 SUMMARY = r"(?i)(?:grand )?total|sum|mean|average|median|sd|stdev"

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from fewdim.errors import InputError, counted, listing
-from fewdim.io import name_hints as hints
-from fewdim.io.column_names import distinct, key
-from fewdim.io.grid import Grid
-from fewdim.io.table_files import FilePath, read_cells
+from ...errors import InputError, counted, listing
+from . import name_hints as hints
+from .column_names import distinct, key
+from .grid import Grid
+from .table_files import FilePath, read_cells
 
 SHOWN_NAME = r"(?i).*(?:label|name|metabolite|compound|symbol|taxon|taxonomy)"
 

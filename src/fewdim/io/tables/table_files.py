@@ -9,11 +9,11 @@ from pathlib import Path
 
 import charset_normalizer
 
-from fewdim.errors import InputError
-from fewdim.io.cells import Cells
-from fewdim.io.delimited import split_text
-from fewdim.io.model_archive import is_model_file
-from fewdim.io.workbooks import parquet_cells, workbook_cells
+from ...errors import InputError
+from ..model_archive import is_model_file
+from .cells import Cells
+from .delimited import split_text
+from .workbooks import parquet_cells, workbook_cells
 
 FilePath = str | os.PathLike[str]
 

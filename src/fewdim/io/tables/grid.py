@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from fewdim.io.cells import Cells
-from fewdim.io.column_names import Finder, distinct
-from fewdim.io.layout import find_table
-from fewdim.io.numerals import read_numbers
+from .cells import Cells
+from .column_names import Finder, distinct
+from .layout import find_table
+from .numerals import read_numbers
 
 ALL = slice(None)
 

@@ -5,9 +5,9 @@ from itertools import pairwise
 import numpy as np
 import pyarrow.compute as pc
 
-from fewdim.errors import InputError, counted
-from fewdim.io.cells import Cells, flags, matching
-from fewdim.io.numerals import ANY_NUMBER
+from ...errors import InputError, counted
+from .cells import Cells, flags, matching
+from .numerals import ANY_NUMBER
 
 
 def find_table(cells: Cells, notes: list[str]) -> tuple[np.ndarray, np.ndarray]:

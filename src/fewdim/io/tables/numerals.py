@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fewdim.errors import InputError
-from fewdim.io.cells import Cells, flags, in_threads, matching
+from ...errors import InputError
+from .cells import Cells, flags, in_threads, matching
 
 MISSING = ["", "NA", "N/A", "na", "n/a", "NaN", "nan", "NAN", "NULL", "null", "None", "<NA>", "#N/A", "#NV"]
 SPACERS = " '’\u00a0\u202f\u2009"

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fewdim.errors import InputError, counted, listing
-from fewdim.io import id_stems, measurements, replicates
-from fewdim.io.column_names import NameList, as_number, split_list
-from fewdim.io.labels import as_known, choose_classes, only_label, typed
-from fewdim.io.samples import Samples, Source, orient_by_label
-from fewdim.io.second_files import second_grid
-from fewdim.io.table_files import FilePath
-from fewdim.io.variables import choose_variables, find_required, orient_by_required
+from ...errors import InputError, counted, listing
+from . import id_stems, measurements, replicates
+from .column_names import NameList, as_number, split_list
+from .labels import as_known, choose_classes, only_label, typed
+from .samples import Samples, Source, orient_by_label
+from .second_files import second_grid
+from .table_files import FilePath
+from .variables import choose_variables, find_required, orient_by_required
 
 
 @dataclass(eq=False)
@@ -78,6 +78,7 @@ def read_table(
     sheet: str | int | None = None,
     na: NameList | None = None,
     decimal: str | None = None,
+    ask: bool = True,
 ) -> Table:
     """Read labelled samples from delimited text, a workbook or Parquet, leaving out what is no measurement.
 
@@ -107,6 +108,9 @@ def read_table(
     na : list of str, optional
         Further spellings of a missing value.
     decimal : {".", ","}, optional
+    ask : bool
+        If False, as in `fewdim inspect`, questions about the label and replicates go into `notes` instead
+        of stopping the reading, and `y` may be None.
 
     Raises
     ------
@@ -114,28 +118,7 @@ def read_table(
         If the file cannot be read, or could be read in more than one way.
     """
     source = Source(path, target, id, labels, samples_in, sheet, na, decimal)
-    return _read(source, groups, drop, variables, classes, names, ask=True)
-
-
-def inspect_table(
-    path: FilePath,
-    target: str | None = None,
-    *,
-    groups: NameList | None = None,
-    id: str | None = None,
-    drop: NameList | None = None,
-    variables: NameList | None = None,
-    classes: NameList | None = None,
-    labels: FilePath | None = None,
-    names: FilePath | None = None,
-    samples_in: str | None = None,
-    sheet: str | int | None = None,
-    na: NameList | None = None,
-    decimal: str | None = None,
-) -> Table:
-    """As `read_table`, but questions about the label and replicates go into `notes`. `y` may be None."""
-    source = Source(path, target, id, labels, samples_in, sheet, na, decimal)
-    return _read(source, groups, drop, variables, classes, names, ask=False)
+    return _read(source, groups, drop, variables, classes, names, ask)
 
 
 def read_new_samples(

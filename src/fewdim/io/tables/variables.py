@@ -7,12 +7,12 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from fewdim.errors import InputError, counted, listing
-from fewdim.io import measurements
-from fewdim.io.column_names import Finder, NameList, split_list
-from fewdim.io.grid import Grid
-from fewdim.io.second_files import shown_names
-from fewdim.io.table_files import read_lines
+from ...errors import InputError, counted, listing
+from . import measurements
+from .column_names import Finder, NameList, split_list
+from .grid import Grid
+from .second_files import shown_names
+from .table_files import read_lines
 
 
 def choose_variables(

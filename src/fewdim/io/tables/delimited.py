@@ -10,9 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-from fewdim.errors import InputError
-from fewdim.io.cells import MAX_CELLS, MAX_ROWS, Cells, check_size, flags, in_threads, matching
-from fewdim.io.numerals import ANY_NUMBER
+from ...errors import InputError
+from .cells import MAX_CELLS, MAX_ROWS, Cells, check_size, flags, in_threads, matching
+from .numerals import ANY_NUMBER
 
 BLOCK_CHARACTERS = 2_000_000
 MAX_BLOCK_CHARACTERS = 500_000_000

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fewdim.io.cells import matching
+from .cells import matching
 
 _GAP = r"[\s_.#-]*"
 _NUMBER = rf"(?:{_GAP}(?:id|no|nr|num|number|code|name|index|idx|order|key))?{_GAP}"

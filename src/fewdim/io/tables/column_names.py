@@ -9,7 +9,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 
-from fewdim.errors import InputError, listing
+from ...errors import InputError, listing
 
 NameList = str | int | os.PathLike[str] | Iterable[object]
 

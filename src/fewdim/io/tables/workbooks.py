@@ -12,9 +12,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
-from fewdim.errors import InputError, listing
-from fewdim.io.cells import Cells, check_size
-from fewdim.io.column_names import key
+from ...errors import InputError, listing
+from .cells import Cells, check_size
+from .column_names import key
 
 MAX_WORKBOOK_BYTES = 1_000_000_000
 MAX_WORKBOOK_CELLS = 30_000_000

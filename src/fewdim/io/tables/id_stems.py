@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fewdim.errors import counted, listing
+from ...errors import counted, listing
 
 KEYWORD = "id-stem"
 

@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from fewdim.errors import counted, listing
-from fewdim.io import name_hints as hints
-from fewdim.io.cells import matching
-from fewdim.io.grid import ALL, Grid
-from fewdim.io.measurements import is_whole, text_columns
-from fewdim.io.numerals import ANY_NUMBER, MISSING
+from ...errors import counted, listing
+from . import name_hints as hints
+from .cells import matching
+from .grid import ALL, Grid
+from .measurements import is_whole, text_columns
+from .numerals import ANY_NUMBER, MISSING
 
 DATE_TEXT = r"\d{1,4}[-/.]\w{1,3}[-/.]\d{1,4}.*"
 
