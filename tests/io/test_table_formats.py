@@ -35,7 +35,7 @@ def save(tmp_path):
     "content",
     [
         CLEAN,
-        gzip.compress(CLEAN.encode()),
+        gzip.compress(CLEAN.encode(), mtime=0),
         "sep=,\nMy study\n\n# a comment, with, commas\n" + CLEAN + "\n,,\nEnd of report\n",
         "Exported,today,\n,,\n" + CLEAN,
         "# " + CLEAN.replace("class", "id,class").replace("\nx", "\n,x").replace("\ny", "\n,y"),
@@ -76,7 +76,7 @@ def test_resavings_read_alike(save, content):
         (CLEAN.replace("2.5", "2,5"), "row 3 has 4 cells"),
         (CLEAN.replace("2.5,", ""), "row 3 has 2 cells"),
         (CLEAN.replace("2.5", '"2.5'), "row 3: a quote"),
-        (gzip.compress(CLEAN.encode())[:-9], "damaged"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "damaged"),
         (b"PK\x03\x04 and no more", "damaged"),
         (b"\x89PNG\0\0\0", "not text"),
         pytest.param(gzip.compress(b"0," * 40_000_000), "times its size", id="gzip bomb"),

@@ -107,7 +107,7 @@ def test_the_users_matplotlib_settings_neither_matter_nor_change(page):
         (fewdim.Pairwise(fewdim.StepwiseLDA()), {"stability"}),
         (RidgeClassifier(), set()),
     ],
-    ids=str,
+    ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_any_method_gets_the_figures_that_it_has(page, method, own):
     shared = {"errors", "confusion", "roc", "importance", "top-variables", "explained"}
