@@ -138,7 +138,7 @@ class Permutations:
             settings = plsda.max_components, plsda.alpha, plsda.cv, priors, plsda.scoring
             nested = NestedPLS(SharedRows(X, plsda.scale), self.data.n_classes, self.data.groups, *settings)
             # A few at a time: enough to outweigh Python's overhead, and few enough to stay in cache.
-            batches = blocks(len(numbers), 300 // len(X) if nested.rows.gram is not None else 1)
+            batches = blocks(len(numbers), 600 // len(X) if nested.rows.gram is not None else 1)
             correct = [found for batch in batches for found in nested.correct(labellings[batch])]
         weights = (row_weights(y, self.scoring) for y, _ in labellings)
         return [float(np.max(np.mean(found * w, axis=-1))) for found, w in zip(correct, weights, strict=True)]
