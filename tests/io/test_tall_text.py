@@ -57,6 +57,5 @@ def test_both_routes_read_alike(name, tmp_path, monkeypatch):
     path.write_bytes("\n".join([*(QUICK | USUAL)[name], ""]).encode())
     expected = outcome(path)
     monkeypatch.setattr(tall_text, "LEAST_BYTES", 0)
-    monkeypatch.setattr(tall_text, "TOP_BYTES", 5000)
     assert (tall_text.tall_grid(path, [], None) is not None) == (name in QUICK)
     assert outcome(path) == expected

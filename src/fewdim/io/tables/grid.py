@@ -89,7 +89,8 @@ class Grid:
     @cached_property
     def tallies(self) -> tuple[np.ndarray, np.ndarray]:
         """How many numbers, and how many other texts, each column holds."""
-        return self.n_rows - np.isnan(self.numbers()).sum(axis=0), self.is_text().sum(axis=0)
+        n_missing, n_texts = (_true_counts(flags) for flags in (np.isnan(self.numbers()), self.is_text()))
+        return self.n_rows - n_missing, n_texts
 
     def counts_rows(self, column: int) -> bool:
         numbers = self.numbers(ALL, [column])[:, 0]
@@ -115,6 +116,13 @@ class Grid:
         else:
             picked = array[np.ix_(down, across)]
         return picked.T if self.is_turned else picked
+
+
+def _true_counts(flags: np.ndarray) -> np.ndarray:
+    """In each column. Most have none, which is far quicker to see than to count."""
+    counts, some = np.zeros(flags.shape[1], dtype=np.intp), flags.any(axis=0)
+    counts[some] = flags[:, some].sum(axis=0)
+    return counts
 
 
 def _has_no_gaps(indices: np.ndarray) -> bool:

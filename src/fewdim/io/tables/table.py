@@ -262,7 +262,8 @@ def _labelled_rows(
 
 
 def _measured(numbers: np.ndarray, ids: np.ndarray, source: str, notes: list[str]) -> np.ndarray:
-    measured = ~np.isnan(numbers).all(axis=1)
+    measured = ~np.isnan(numbers[:, 0])
+    measured[~measured] = ~np.isnan(numbers[~measured]).all(axis=1)
     if not measured.any():
         raise InputError(
             f"{source}: every cell of the variables is missing. Check the file, --na and --variables."

@@ -19,7 +19,8 @@ from .numerals import MISSING, read_words, sampled_mark
 from .table_files import FilePath
 
 LEAST_BYTES = 10_000_000
-TOP_BYTES = 300_000
+_TOP_LINES = 100
+_MOST_TOP_BYTES = 1_000_000
 _LEAST_TOP_ROWS = 50
 
 
@@ -64,7 +65,10 @@ def tall_grid(path: FilePath, notes: list[str], decimal: str | None) -> Grid | N
         if not (file.is_file() and (size := file.stat().st_size) >= LEAST_BYTES):
             return None
         with file.open("rb") as stream:
-            start = stream.read(TOP_BYTES).rpartition(b"\n")[0]
+            *lines, _ = stream.read(_MOST_TOP_BYTES).split(b"\n", _TOP_LINES)
+        if len(lines) < _TOP_LINES:  # wide, where the usual route is the quicker
+            return None
+        start = b"\n".join(lines)
         top = Grid.of(split_text(start.decode("utf-8-sig"), str(path)), own_notes, (), decimal)
         n_rows = top.n_rows * size / len(start)
         fits = n_rows < MAX_ROWS / 2 and n_rows * top.cells.width < MAX_CELLS / 2 and b"\0" not in start
