@@ -110,12 +110,17 @@ class Samples:
 
     def ids(self, column: int | None) -> tuple[np.ndarray, str | None]:
         """The ids, with row numbers where there are none, and the name of their column."""
-        ids = np.full(self.data.n_rows, "", dtype=object) if column is None else self.data.column(column)
-        blank = np.flatnonzero(ids == "")
-        ids[blank] = pa.array(blank + 1).cast(pa.string()).to_numpy(zero_copy_only=False)
+        ids = _row_numbers(np.arange(self.data.n_rows)) if column is None else self.data.column(column)
+        if column is not None:
+            blank = np.flatnonzero(ids == "")
+            ids[blank] = _row_numbers(blank)
         if self.joined is not None and (self.data.is_turned or not self.data.header[self.joined.data_id]):
             return ids, self.joined.labels.header[self.joined.labels_id] or None
         return ids, None if column is None else self.data.header[column] or None
+
+
+def _row_numbers(rows: np.ndarray) -> np.ndarray:
+    return pa.array(rows + 1).cast(pa.string()).to_numpy(zero_copy_only=False)
 
 
 def orient_by_label(grid: Grid, target: str | None) -> Grid:
