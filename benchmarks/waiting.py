@@ -20,7 +20,7 @@ DRAW = "y = np.arange({n}) % 2; X = np.random.default_rng(0).normal(size=({n}, {
 
 
 def measured(command, **environment):
-    """Seconds, peak megabytes and standard output."""
+    """Seconds, peak MiB and standard output."""
     start = time.perf_counter()
     process = subprocess.Popen(
         list(map(str, command)),
@@ -51,7 +51,7 @@ def table_file(n, p):
 
 
 def show(name, seconds, megabytes, remark=""):
-    print(f"| {name} | {seconds:.2f} s | {megabytes:,.0f} MB | {remark} |", flush=True)
+    print(f"| {name} | {seconds:.2f} s | {megabytes:,.0f} MiB | {remark} |", flush=True)
 
 
 def commands(tables):
@@ -79,7 +79,7 @@ def commands(tables):
 
 def wide(_):
     command = [*FEWDIM, "compare", table_file(200, 50_000), "--target", "class"]
-    show("`compare` 200 × 50,000", *measured(command)[:2], "the data are 80 MB")
+    show("`compare` 200 × 50,000", *measured(command)[:2], "the data are 76 MiB")
 
 
 def large(n, p):
@@ -89,7 +89,7 @@ def large(n, p):
             python(DRAW.format(n=n, p=p) + f"result = fewdim.compare(X, y)\n{report}")
         )
         size = (WORK / "large.html").stat().st_size / 1000
-        remark = f"the data are {n * p * 8e-6:.0f} MB; a report of {size:.0f} kB took {float(output):.1f} s"
+        remark = f"the data are {n * p / 2**17:.0f} MiB; a report of {size:.0f} kB took {float(output):.1f} s"
         show(f"`fewdim.compare` {n:,} × {p:,}", seconds, megabytes, remark)
 
     return run
