@@ -5,9 +5,9 @@ BIN := .venv/bin
 
 demo: .venv/installed
 	mkdir -p build
-	$(BIN)/python -c "from sklearn.datasets import load_breast_cancer as load; d = load(as_frame=True); d.data.assign(diagnosis=d.target_names[d.target]).to_csv('build/breast_cancer.csv', index=False)"
+	$(BIN)/python -c "from sklearn.datasets import load_breast_cancer as load; d = load(as_frame=True); d.data.assign(diagnosis=d.target_names[d.target]).to_csv('build/breast_cancer.csv', index=False); d.data.head(5).to_csv('build/unlabelled.csv', index=False)"
 	$(BIN)/fewdim compare build/breast_cancer.csv --target diagnosis --report build/report.html --save build/model.fewdim
-	$(BIN)/fewdim predict build/model.fewdim build/breast_cancer.csv --output build/predictions.csv
+	$(BIN)/fewdim predict build/model.fewdim build/unlabelled.csv
 
 test: .venv/installed-dev
 	$(BIN)/pytest -q -n 2

@@ -155,10 +155,10 @@ def test_export_writes_tables_and_figures_and_clears_an_earlier_result(tmp_path,
     assert variables["variable"][0].startswith("'=x")
     assert len(pd.read_csv(folder / "predictions.csv")) == 120
     assert all(ElementTree.parse(path).find(".//{*}text") is not None for path in folder.glob("*.svg"))
-    (folder / "mine.svg").touch()
+    (folder / "roc.svg").write_text("<svg>the user's own</svg>")
     export(fewdim.evaluate(X, Y, "baseline", **QUICK), folder)
     assert list(pd.read_csv(folder / "variables.csv")) == ["variable", "missing"]
-    assert ((folder / "importance.svg").exists(), (folder / "mine.svg").exists()) == (False, True)
+    assert ((folder / "importance.svg").exists(), (folder / "roc.svg").exists()) == (False, True)
 
 
 def test_a_failed_export_leaves_nothing_half_written(tmp_path, full, monkeypatch):

@@ -14,6 +14,9 @@ from .figures import NAMES, draw_all
 from .page import require_result
 from .wording import has_findings
 
+# Only a figure that ends so is ever removed: a user's own may have the same name.
+_MARK = "<!-- Exported by fewdim -->\n"
+
 
 def exported_paths(folder: PathLike) -> list[Path]:
     """Every path that `export` may write."""
@@ -31,7 +34,9 @@ def export(result: Comparison, folder: PathLike) -> list[Path]:
     """
     require_result(result)
     texts = {"variables.csv": csv_text(_variables(result)), "predictions.csv": csv_text(result.predictions())}
-    texts |= {f"{name}.svg": picture.svg for name, picture in draw_all(result, pls_view(result)).items()}
+    texts |= {
+        f"{name}.svg": picture.svg + _MARK for name, picture in draw_all(result, pls_view(result)).items()
+    }
     written = [Path(folder, name) for name in texts]
     try:
         Path(folder).mkdir(parents=True, exist_ok=True)
@@ -40,7 +45,7 @@ def export(result: Comparison, folder: PathLike) -> list[Path]:
                 temporary = stack.enter_context(replacing(path))
                 temporary.write_text(texts[path.name], encoding="utf-8", errors="replace", newline="")
         for path in set(exported_paths(folder)) - set(written):
-            if path.is_file():
+            if path.is_file() and path.read_bytes().endswith(_MARK.encode()):
                 path.unlink()
     except OSError as error:
         raise InputError(f"Cannot write to the folder {folder}: {error.strerror or error}.") from error

@@ -126,7 +126,7 @@ def methods_paragraph(result: Comparison) -> str:
 def _data(result: Comparison) -> str:
     imputed = " Missing values were replaced by the variable's median in the training samples."
     gaps = any(note.startswith("Imputed") for note in result.notes)
-    return f"The data had {data_summary(result)}. Preprocessing:  {result.preprocessing}.{imputed * gaps}"
+    return f"The data had {data_summary(result)}. Preprocessing: {result.preprocessing}.{imputed * gaps}"
 
 
 def _ran(result: Comparison) -> list[str]:
