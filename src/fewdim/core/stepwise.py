@@ -173,9 +173,11 @@ class Search:
         usable[0] |= not usable.any()
         score, steps = 0.0, list[Step]()
         if self.direction == "backward":
-            for start in np.flatnonzero(usable).tolist():
-                score = sweep.candidate_scores(credit)[start]
-                sweep.toggle(start)
+            *others, last = np.flatnonzero(usable).tolist()
+            for column in others:
+                sweep.toggle(column)
+            score = sweep.candidate_scores(credit)[last]  # with the last column, this is the full model
+            sweep.toggle(last)
         visited = [frozenset(sweep.chosen)]
         while step := self._next_step(sweep.candidate_scores(credit), usable, visited, score):
             steps.append(step)
