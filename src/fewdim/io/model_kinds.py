@@ -72,7 +72,7 @@ def _domain_columns(domain: Any) -> int:
 
 
 def _require_part(part: Any, kind: type, model: Any) -> None:
-    """A part gets the whole's columns, as a bare array."""
+    """A part works on the same columns as the whole."""
     require(isinstance(part, kind), f"must be a {kind.__name__.lower()}")
     require(_variables(part) == _variables(model), "has another number of variables")
 
