@@ -5,7 +5,7 @@ from scipy.special import fdtrc
 
 from .arrays import Floats, Ints
 from .class_moments import class_moments
-from .scaling import fit_scaling
+from .scaling import apply_scaling, fit_scaling
 
 # kind: (transform, scale)
 RECIPES = {
@@ -55,8 +55,7 @@ def kind_of(X: Floats, y: Ints | None) -> str:
 
 
 def _standardised(X: Floats) -> Floats:
-    mean, weight = fit_scaling(X, "unit")
-    return (X - mean) * weight
+    return apply_scaling(X, *fit_scaling(X, "unit"))
 
 
 def _are_whole(sample: Floats) -> bool:

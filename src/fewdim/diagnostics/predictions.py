@@ -16,13 +16,11 @@ _MOST_ROC_ROWS = 20_000
 def class_table(result: Comparison, method: str | None = None) -> pd.DataFrame:
     """Each class's samples, and its sensitivity and specificity against the rest."""
     found = result[method or result.recommended]
-    sizes = np.bincount(found.y)
-    false_alarms = found.confusion.sum(axis=0) - np.diag(found.confusion)
     return pd.DataFrame(
         {
-            "samples": sizes,
+            "samples": np.bincount(found.y),
             "sensitivity": found.recall,
-            "specificity": 1 - false_alarms / (sizes.sum() - sizes),
+            "specificity": found.specificity,
         },
         pd.Index(result.classes, name="class"),
     )

@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 from ..core.arrays import Bools, Floats, Ints
 from ..core.folds import renumbered
 from ..core.mcnemar import SCORINGS, Judge, row_weights
-from ..core.probability import LEAST_PROBABILITY, class_weights, nudge, probabilities
+from ..core.probability import LEAST_PROBABILITY, class_weights, fit_temperature, nudge, probabilities
 from ..errors import InputError, listing
 from .inputs import as_matrix, column_names, encode_keys, encode_labels, one_of, resolve_priors
 
@@ -126,6 +126,11 @@ class Classifier(ClassifierMixin, Estimator):
     def _scores(self, X: Floats) -> Floats:
         """Finite log-posteriors, (rows, classes), up to a constant per row. The first largest wins."""
         raise NotImplementedError
+
+    def _calibrate(self, cv_scores: Floats, data: Training) -> None:
+        """Fit the temperature to scores of rows that the model, and all its choices, did not see."""
+        self.cv_scores_ = cv_scores
+        self.temperature_ = fit_temperature(cv_scores, data.y, data.priors)
 
     def tuned(self) -> dict[str, Any]:
         """What `fit` chose, by name, as plain numbers and text."""

@@ -213,7 +213,7 @@ class DANNCV(TakesGroups, _Adaptive):
         self.loo_error_ = error.reshape(max_k, len(sizes), len(shrinkages))
         k, chosen = divmod(first_best(-error.ravel()), len(settings))
         self.n_neighbors_, (self.neighborhood_size_, self.shrinkage_) = k + 1, settings[chosen]
-        self._calibrate(labels[settings[chosen]], None, tested)
+        self._calibrate_votes(labels[settings[chosen]], None, tested)
         return self
 
     @property

@@ -143,7 +143,7 @@ class KNNCV(TakesGroups, NeighbourClassifier):
         self.loo_error_ = np.sum(in_threads(errors, index.query_blocks(len(data.y))), axis=0) / len(data.y)
         k, kernel = divmod(first_best(-self.loo_error_.ravel()), len(kernels))
         self.n_neighbors_, self.kernel_ = k + 1, kernels[kernel]
-        self._calibrate(labels, distances, data)
+        self._calibrate_votes(labels, distances, data)
         return self
 
     @property

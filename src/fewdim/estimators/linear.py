@@ -6,8 +6,7 @@ import numpy as np
 
 from ..core.arrays import Floats, Ints
 from ..core.lda import LinearRule
-from ..core.probability import fit_temperature
-from .base import Classifier, Training
+from .base import Classifier
 
 
 class LinearClassifier(Classifier):
@@ -21,11 +20,6 @@ class LinearClassifier(Classifier):
         self.coef_ = np.zeros((len(coef), self.n_features_in_))
         self.coef_[:, columns] = coef
         self.intercept_ = intercept - coef @ rule.mean
-
-    def _calibrate(self, cv_scores: Floats, data: Training) -> None:
-        """Fit the temperature to scores of rows that the model, and all its choices, did not see."""
-        self.cv_scores_ = cv_scores
-        self.temperature_ = fit_temperature(cv_scores, data.y, data.priors)
 
     def _scores(self, X: Floats) -> Floats:
         scores = X @ self.coef_.T + self.intercept_

@@ -64,7 +64,7 @@ class Preprocessor(TransformerMixin, Estimator):
         self._fit(matrix, None if y is None else encode_keys(y, len(matrix), "y"))
         return self
 
-    def _fit(self, X: Floats, y: Ints | None = None) -> Floats:
+    def _fit(self, X: Floats, y: Ints | None) -> Floats:
         """Fit, and return the transformed rows."""
         self.check(X)
         self.n_features_in_ = X.shape[1]

@@ -8,9 +8,8 @@ from numpy.typing import ArrayLike
 
 from ..core.arrays import Floats, first_best
 from ..core.scaling import project
-from ..core.votes import TIES, Ballot
 from .base import TakesGroups
-from .inputs import one_of, real_number, resolve_folds, whole_number
+from .inputs import real_number, resolve_folds, whole_number
 from .projection import fit_projections, most_axes
 from .voting import NeighbourClassifier, held_out_votes
 
@@ -77,8 +76,7 @@ class SubspaceKNNCV(TakesGroups, NeighbourClassifier):
             projected = project(data.X, mean, (components * weights).T)
             return [projected[:, : count + 1] for count in range(n_axes)]
 
-        ballot = Ballot(data.class_weights(), one_of("ties", self.ties, TIES))
-        labels, correct = held_out_votes(data, folds, ballot, max_k, spaces)
+        labels, correct = held_out_votes(data, folds, self.ties, max_k, spaces)
         best_k = np.array([first_best(judge.scores(by_k)) for by_k in correct])
         choice, scores, p_values = judge.choose(correct[np.arange(n_axes), :, best_k].T, alpha)
         self.n_components_, self.n_neighbors_ = choice + 1, int(best_k[choice]) + 1
@@ -94,7 +92,7 @@ class SubspaceKNNCV(TakesGroups, NeighbourClassifier):
             }
         )
         self._keep_rows(data)
-        self._calibrate(labels[choice], None, data)
+        self._calibrate_votes(labels[choice], None, data)
         return self
 
     def _embed(self, X: Floats) -> Floats:

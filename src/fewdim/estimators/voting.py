@@ -1,7 +1,6 @@
 """The base of the classifiers in which the nearest training rows vote."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ from numpy.typing import NDArray
 from ..core.arrays import Floats, Ints
 from ..core.folds import Folds
 from ..core.neighbours import NeighbourIndex, Queries
-from ..core.probability import class_weights, fit_temperature
+from ..core.probability import class_weights
 from ..core.scaling import SCALE_POWERS, apply_scaling, fit_scaling
 from ..core.threads import in_threads
 from ..core.votes import TIES, Ballot
@@ -74,10 +73,9 @@ class NeighbourClassifier(Classifier):
             raise InputError("All rows are in one group, so none can be held out. Give at least two groups.")
         return index
 
-    def _calibrate(self, labels: NDArray, distances: Floats | None, data: Training) -> None:
+    def _calibrate_votes(self, labels: NDArray, distances: Floats | None, data: Training) -> None:
         """Fit the temperature to the votes of held-out rows' neighbours."""
-        self.cv_scores_ = self._ballot().scores(labels, distances, self.n_neighbors_, smooth=True)
-        self.temperature_ = fit_temperature(self.cv_scores_, data.y, data.priors)
+        self._calibrate(self._ballot().scores(labels, distances, self.n_neighbors_, smooth=True), data)
 
     def tuned(self) -> dict[str, Any]:
         return {"k": self.n_neighbors_}
@@ -109,21 +107,21 @@ def candidates(name: str, given: Any) -> list[Any]:
 
 
 def held_out_votes(
-    data: Training, folds: Folds, ballot: Ballot, max_k: int, spaces: Callable[[int], list[Floats]]
+    data: Training, folds: Folds, ties: str, max_k: int, spaces: Callable[[int], list[Floats]]
 ) -> tuple[NDArray, NDArray]:
     """Neighbours' classes, and whether their vote is right, in each fold's own spaces: (spaces, rows, k)."""
-    splits = folds.splits()
+    one_of("ties", ties, TIES)
+    splits, small = folds.splits(), np.min_scalar_type(data.n_classes)
 
     def vote(fold: int) -> list[tuple[NDArray, NDArray]]:
         train, test = splits[fold]
-        own = replace(ballot, class_weights=class_weights(data.y[train], data.n_classes, data.priors))
+        ballot = Ballot(class_weights(data.y[train], data.n_classes, data.priors), ties)
         classes, results = data.y[train].astype(np.int32), []
         for space in spaces(fold):
             labels = classes[NeighbourIndex(space[train]).nearest(Queries(space[test]), max_k)[0]]
-            results.append((labels.astype(small), own.winners(labels, None, max_k) == data.y[test, None]))
+            results.append((labels.astype(small), ballot.winners(labels, None, max_k) == data.y[test, None]))
         return results
 
-    small = np.min_scalar_type(data.n_classes)
     by_fold = in_threads(vote, range(len(folds)), worthwhile=len(data.y) > 1000 or data.X.size > 500_000)
     labels = np.empty((len(by_fold[0]), len(data.y), max_k), dtype=small)
     correct = np.empty(labels.shape, dtype=bool)

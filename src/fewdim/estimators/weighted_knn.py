@@ -6,10 +6,9 @@ from numpy.typing import ArrayLike
 
 from ..core.arrays import Floats, first_best
 from ..core.class_moments import class_moments
-from ..core.votes import TIES, Ballot
 from .base import TakesGroups
 from .f_weighting import weigh
-from .inputs import one_of, resolve_folds, whole_number
+from .inputs import resolve_folds, whole_number
 from .voting import NeighbourClassifier, held_out_votes, k_path, weighted_columns
 
 
@@ -57,8 +56,7 @@ class WeightedKNNCV(TakesGroups, NeighbourClassifier):
         def spaces(fold: int) -> list[Floats]:
             return [weighted_columns(data.X, moments.centre[fold], multipliers[fold])]
 
-        ballot = Ballot(data.class_weights(), one_of("ties", self.ties, TIES))
-        labels, correct = held_out_votes(data, folds, ballot, max_k, spaces)
+        labels, correct = held_out_votes(data, folds, self.ties, max_k, spaces)
         scores = judge.scores(correct[0])
         self.n_neighbors_ = first_best(scores) + 1
         self.path_ = k_path(1 - scores)
@@ -66,5 +64,5 @@ class WeightedKNNCV(TakesGroups, NeighbourClassifier):
         self.f_statistics_, self.weights_ = statistics[-1].copy(), weights[-1].copy()
         self.support_ = self.weights_ > 0
         self._keep_rows(data)
-        self._calibrate(labels[0], None, data)
+        self._calibrate_votes(labels[0], None, data)
         return self

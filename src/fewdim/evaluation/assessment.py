@@ -72,6 +72,12 @@ class Assessment:
         return np.diag(self.confusion) / np.bincount(self.y)
 
     @property
+    def specificity(self) -> Floats:
+        """For each class, the share of the other classes' rows that are not taken for it."""
+        false_alarms = self.confusion.sum(axis=0) - np.diag(self.confusion)
+        return 1 - false_alarms / (len(self.y) - np.bincount(self.y))
+
+    @property
     def error(self) -> float:
         return float(self.losses.mean())
 

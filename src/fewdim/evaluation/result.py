@@ -54,7 +54,8 @@ class Comparison:
     recommended : str
     model : Model
         The recommended method, fitted on all rows.
-    balanced_error, interval : the figures to quote for `model`, which allow for its having been chosen
+    balanced_error : the figure to quote for `model`, which allows for its having been chosen
+    interval : the recommended method's own 95% interval
     verdict : "beats-baseline", "no-evidence" or "too-few"
     folds : int array of shape (repeats, rows), the outer fold that held each row out
     methods : dict from name to `Outcome`; `result[name]` is its `Assessment`
@@ -175,20 +176,20 @@ class Comparison:
     def to_dict(self) -> dict[str, Any]:
         """Plain numbers, text, lists and dictionaries: what `--json` prints."""
         found, preprocessor = self[self.recommended], self.model.preprocessor_
+        stability = self.stability
         recommended = {
             "name": self.recommended,
             "balanced_error": self.balanced_error,
             "interval": list(self.interval),
-            "features": self.stability.index.tolist(),
-            "stability": self.stability.to_dict(),
+            "features": stability.index.tolist(),
+            "stability": stability.to_dict(),
             "verdict": self.verdict,
             "conclusion": self.conclusion(),
         }
         if self.positive is not None:
-            others = np.delete(found.confusion, self.positive, axis=0)
             recommended["positive"] = str(self.classes[self.positive])
             recommended["sensitivity"] = float(found.recall[self.positive])
-            recommended["specificity"] = float(1 - others[:, self.positive].sum() / others.sum())
+            recommended["specificity"] = float(found.specificity[self.positive])
         return {
             "data": self._data_summary(),
             "validation": {"folds": len(self.repeats[0]), "repeats": len(self.repeats), "seed": self.seed},

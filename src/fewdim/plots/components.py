@@ -8,6 +8,7 @@ from matplotlib.colors import to_rgba
 from numpy.typing import ArrayLike, NDArray
 
 from ..core.arrays import Floats, Ints
+from ..core.scaling import project
 from ..diagnostics.ellipses import class_ellipse
 from ..diagnostics.parts import Parts, class_numbers
 from ..diagnostics.pls import class_codes, opls_scores
@@ -79,7 +80,7 @@ def _model_scores(model: Any, X: Any, y: Any, classes: Any, opls: bool) -> tuple
         points = opls_scores(model, X, y, classes=classes).to_numpy()
     elif hasattr(parts.method, "eigenvalues_"):
         method = parts.method
-        points = (parts.prepare(X) - method.mean_) * method.scale_weights_ @ method.components_.T
+        points = project(parts.prepare(X), method.mean_, (method.components_ * method.scale_weights_).T)
     else:
         points = parts.pls_model(classes).component_scores(parts.prepare(X))
     return points, class_codes(parts, y), parts.whole.classes_
