@@ -16,7 +16,7 @@ from sklearn.model_selection import PredefinedSplit
 from sklearn.neighbors import NearestNeighbors
 
 from fewdim.core.folds import deal_folds
-from fewdim.core.mcnemar import Judge
+from fewdim.core.mcnemar import Scorer
 
 
 def _fitted(_, predicted):
@@ -80,7 +80,7 @@ def _predict(X, y, new, n_components, scale="none"):
 
 def _dimension(X, y):
     correct = ikpls_correct(X, y, deal_folds(y, 10).fold_of, min(20, X.shape[1]))
-    choice, scores, _ = Judge(np.ones(len(y))).choose(correct, 0.5)
+    choice, scores, _ = Scorer(np.ones(len(y))).choose(correct, 0.5)
     return choice + 1, scores[choice]
 
 

@@ -16,10 +16,13 @@ SOURCE = Path(fewdim.__file__).parent
 LAYERS = [
     "errors",
     "core",
+    "design",
+    "preprocessing",
     "estimators",
+    "model",
     "datasets",
-    "io",
     "evaluation",
+    "io",
     "diagnostics",
     "plots",
     "report",
@@ -46,7 +49,8 @@ def test_every_public_name_exists():
 def test_kernels_compile_where_no_cache_can_be_written(tmp_path):
     # A file in each folder's place stops root too, which permissions would not.
     copy = shutil.copytree(SOURCE, tmp_path / "fewdim", ignore=shutil.ignore_patterns("__pycache__"))
-    (blocked := copy / "core" / "__pycache__").touch()
+    for folder in [copy / "core", *(copy / "core").glob("**/")]:
+        (blocked := folder / "__pycache__").touch()
     places = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(blocked))
     code = (
         "import fewdim; print(fewdim.__file__, fewdim.PLSDA().fit([[0], [1], [5]], [0, 0, 1]).predict([[6]]))"

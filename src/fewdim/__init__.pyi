@@ -10,7 +10,6 @@ from .estimators.f_weighting import FWeighting as FWeighting
 from .estimators.knn import KNN as KNN
 from .estimators.knn import KNNCV as KNNCV
 from .estimators.lda import LDA as LDA
-from .estimators.model import Model as Model
 from .estimators.pairwise import Pairwise as Pairwise
 from .estimators.plsda import PLSDA as PLSDA
 from .estimators.plsda import PLSDACV as PLSDACV
@@ -24,9 +23,10 @@ from .evaluation.comparison import compare as compare
 from .evaluation.comparison import evaluate as evaluate
 from .evaluation.permutation import permutation_test as permutation_test
 from .evaluation.result import Comparison as Comparison
-from .io.model_file import load as load
-from .io.model_file import save as save
-from .io.tables.table import read_table as read_table
+from .io.models.file import load as load
+from .io.models.file import save as save
+from .io.table import read_table as read_table
+from .model.model import Model as Model
 from .report.page import write_report as write_report
 
 __version__: str

@@ -6,13 +6,13 @@ from naive import mcnemar
 from numpy.testing import assert_allclose
 from scipy.stats import chi2
 
-from fewdim.core.mcnemar import Judge, row_weights
+from fewdim.core.mcnemar import Scorer, row_weights
 
 
 def test_the_p_value_is_the_chi_squared_test_with_continuity_correction():
     first = np.repeat([1, 0, 1], [9, 3, 8])
     second = np.repeat([0, 1, 1], [9, 3, 8])
-    p_values = Judge(np.ones(20)).p_values(first, np.column_stack([second, first]))
+    p_values = Scorer(np.ones(20)).p_values(first, np.column_stack([second, first]))
     assert_allclose(p_values, [chi2.sf((9 - 3 - 1) ** 2 / 12, 1), 1])
 
 
@@ -22,10 +22,10 @@ def test_the_p_value_is_the_chi_squared_test_with_continuity_correction():
 def test_scores_p_values_and_choices_equal_the_twin(scoring, groups, repeats):
     rng = np.random.default_rng(repeats)
     y = np.repeat([0, 1, 3], [25, 14, 6])
-    judge = Judge(row_weights(y, scoring), groups, repeats)
+    scorer = Scorer(row_weights(y, scoring), groups, repeats)
     for alpha in (0.01, 0.1, 0.3, 0.5, 0.9, 1):
         correct = rng.binomial(repeats, np.linspace(0.5, 0.8, 8), (45, 8)) / repeats
-        choice, scores, p_values = judge.choose(correct, alpha)
+        choice, scores, p_values = scorer.choose(correct, alpha)
         best = correct[:, mcnemar.first_best(scores)]
         assert_allclose(scores, mcnemar.scores(correct, y, scoring))
         assert_allclose(p_values, [mcnemar.p_value(best, c, y, scoring, groups, repeats) for c in correct.T])
@@ -44,4 +44,4 @@ def test_scores_p_values_and_choices_equal_the_twin(scoring, groups, repeats):
 )
 def test_the_simplest_model_that_is_not_rejected_wins(errors, alpha, expected):
     correct = np.arange(30)[:, None] >= errors
-    assert Judge(np.ones(30)).choose(correct, alpha)[0] == expected
+    assert Scorer(np.ones(30)).choose(correct, alpha)[0] == expected

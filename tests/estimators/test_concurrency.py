@@ -9,7 +9,8 @@ from estimators.tables import table
 from numpy.testing import assert_allclose
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from fewdim.core import neighbours, threads
+from fewdim.core import threads
+from fewdim.core.neighbours import search as neighbours
 
 # Enough rows that the neighbour kernels are split over threads of their own.
 X, y, X_new = table(400, 6, 3, n_new=1200)

@@ -18,10 +18,10 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold
 
 import fewdim as fd
-from fewdim.io import model_archive
-from fewdim.io.model_archive import MANIFEST
-from fewdim.io.model_file import read_model_file
-from fewdim.io.model_kinds import KIND_NAMES, KINDS
+from fewdim.io.models import archive as model_archive
+from fewdim.io.models.archive import MANIFEST
+from fewdim.io.models.file import read_model_file
+from fewdim.io.models.kinds import KIND_NAMES, KINDS
 
 FOLDER = Path(__file__).parent / "models"
 STORED = runpy.run_path(str(FOLDER / "stored_models.py"))

@@ -15,8 +15,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fewdim.errors import InputError
-from fewdim.io.tables import delimited
-from fewdim.io.tables.table import read_new_samples, read_table
+from fewdim.io.formats import delimited
+from fewdim.io.table import read_new_samples, read_table
 
 CLEAN = "class,a,b\nx,1.5,20\nx,2.5,7\ny,0.5,1300\ny,4,12\n"
 VALUES = [[1.5, 20], [2.5, 7], [0.5, 1300], [4, 12]]
@@ -121,13 +121,13 @@ def test_oversized_workbooks_are_refused(tmp_path, monkeypatch):
         read_table(tmp_path / "t.xlsx")
     with zipfile.ZipFile(tmp_path / "t.xlsx", "a") as archive:
         archive.writestr("padding", " " * 100_000)
-    monkeypatch.setattr("fewdim.io.tables.workbooks.MAX_WORKBOOK_BYTES", 100_000)
+    monkeypatch.setattr("fewdim.io.formats.workbooks.MAX_WORKBOOK_BYTES", 100_000)
     with pytest.raises(InputError, match="unpacks to over"):
         read_table(tmp_path / "t.xlsx")
 
 
 def test_reading_does_not_load_the_methods():
-    code = "import sys, fewdim.io.tables.table; sys.exit(bool({'sklearn', 'numba'} & set(sys.modules)))"
+    code = "import sys, fewdim.io.table; sys.exit(bool({'sklearn', 'numba'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 

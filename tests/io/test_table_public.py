@@ -7,7 +7,7 @@ from sklearn import datasets
 from stored import outside
 
 from fewdim.errors import InputError
-from fewdim.io.tables.table import read_table
+from fewdim.io.table import read_table
 
 TABLES = (
     "coffee colon gastric_nmr glass ionosphere letter microbiome poems sacurine satellite_train sonar srbct"

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from fewdim.errors import InputError
-from fewdim.io.tables.table import read_new_samples, read_table
+from fewdim.io.table import read_new_samples, read_table
 
 N = 40
 RNG = np.random.default_rng(0)

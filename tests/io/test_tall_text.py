@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from fewdim import InputError, read_table
-from fewdim.io.tables import tall_text
+from fewdim.io.formats import tall_text
 
 
 def lines(label=lambda row: "ab"[row % 2]):

@@ -4,8 +4,8 @@ from dataclasses import asdict
 from typing import Any
 
 from ..errors import counted, listing
-from ..io.model_archive import is_model_file
-from ..io.tables.table import read_table
+from ..io.models.archive import is_model_file
+from ..io.table import read_table
 from . import terminal
 from .options import Reading, Selecting
 from .reading import description
@@ -31,8 +31,8 @@ def inspect_file(path: str, reading: Reading, selecting: Selecting, as_json: boo
 
 def _model_summary(path: str) -> dict[str, Any]:
     # A table needs none of the estimators, which are slow to import.
-    from ..io.model_file import read_model_file
-    from ..io.model_kinds import KIND_NAMES
+    from ..io.models.file import read_model_file
+    from ..io.models.kinds import KIND_NAMES
     from .prediction import required_inputs, used_inputs
 
     saved = read_model_file(path)

@@ -10,11 +10,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..errors import InputError, counted, listing
-from ..estimators.model import Model, require_unique
-from ..io.model_archive import is_model_file
-from ..io.model_file import ModelFile, read_model_file
+from ..io.models.archive import is_model_file
+from ..io.models.file import ModelFile, read_model_file
 from ..io.output import check_csv_name, check_output, csv_text, write_csv
-from ..io.tables.table import Table, read_new_samples
+from ..io.table import Table, read_new_samples
+from ..model.model import Model, require_unique
 from . import terminal
 from .options import Reading
 from .reading import description, files_named, leave_unscored

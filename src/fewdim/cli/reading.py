@@ -8,8 +8,8 @@ from pathlib import Path
 import pandas as pd
 
 from ..errors import InputError, counted, listing
-from ..io.tables.labels import CONTROL
-from ..io.tables.table import Table, read_new_samples
+from ..io.roles.labels import CONTROL
+from ..io.table import Table, read_new_samples
 from .options import Reading, Selecting, Validating
 
 _MOST_CLASSES_LISTED = 30

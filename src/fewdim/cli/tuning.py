@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..estimators.model import Model
+from ..model.model import Model
 from . import terminal
 
 _MOST_ROWS = 20

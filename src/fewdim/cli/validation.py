@@ -16,7 +16,7 @@ from ..evaluation.cluster import on_cluster
 from ..evaluation.comparison import compare, evaluate
 from ..evaluation.result import Comparison
 from ..io.output import check_outputs, check_suffix
-from ..io.tables.table import Table, read_table
+from ..io.table import Table, read_table
 from . import results, terminal, tuning
 from .options import Reading, Selecting, Validating, Writing
 from .reading import aliases_of, description, files_named, read_test
@@ -109,7 +109,7 @@ class Run:
             export(result, writing.export)
             terminal.note(f"Wrote tables and figures to {writing.export}.")
         if writing.save is not None:
-            from ..io.model_file import save
+            from ..io.models.file import save
 
             save(result.model, writing.save, target=table.target, aliases=aliases_of(table))
             terminal.note(f"Wrote the {result.recommended} model to {writing.save}.")

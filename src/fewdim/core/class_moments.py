@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .arrays import Bools, Floats, Ints
-from .lda import WITHIN_FLOOR
+from .linear.lda import WITHIN_FLOOR
 from .scaling import fold_spreads, rough_centre
 from .threads import blocks
 

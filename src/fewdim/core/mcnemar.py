@@ -20,7 +20,7 @@ def row_weights(y: Ints, scoring: str) -> Floats:
 
 
 @dataclass(frozen=True)
-class Judge:
+class Scorer:
     """Compares models by `correct`, (rows, models): 1 where a model is right, or its mean over repeats."""
 
     weights: Floats

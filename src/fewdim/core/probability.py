@@ -36,7 +36,7 @@ def log_scores(probabilities: Floats) -> Floats:
     return np.log(probabilities, out=np.full(probabilities.shape, IMPOSSIBLE), where=probabilities > 0)
 
 
-def nudge(values: Floats, winners: Ints) -> Floats:
+def make_largest(values: Floats, winners: Ints) -> Floats:
     """Make each row's winner its first largest entry, in place, where it only tied or lost by rounding."""
     rows = np.flatnonzero(values.argmax(axis=1) != winners)
     top = values[rows].max(axis=1)
@@ -47,7 +47,7 @@ def nudge(values: Floats, winners: Ints) -> Floats:
 def probabilities(scores: Floats, temperature: float = 1.0) -> Floats:
     """The softmax of `scores / temperature`, whose largest entry is where the score's is."""
     odds = np.exp((scores - scores.max(axis=1, keepdims=True)) / temperature)
-    return nudge(odds / odds.sum(axis=1, keepdims=True), scores.argmax(axis=1))
+    return make_largest(odds / odds.sum(axis=1, keepdims=True), scores.argmax(axis=1))
 
 
 def fit_temperature(scores: Floats, y: Ints, priors: Floats | None, repeats: int = 1) -> float:

@@ -12,11 +12,11 @@ from sklearn.utils.validation import check_is_fitted
 from ..core.arrays import Bools, Floats, Ints
 from ..errors import InputError, listing
 from ..estimators.base import default_names
-from ..estimators.model import Model
 from ..estimators.pairwise import Pairwise
 from ..estimators.plsda import PLSClassifier
 from ..estimators.preprocessor import Preprocessor
 from ..evaluation.result import Comparison
+from ..model.model import Model
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from ..core.arrays import Bools, Floats, Ints, indicators
-from ..core.transforms import PER_SAMPLE
 from ..estimators.inputs import whole_number
 from ..evaluation.result import Comparison
+from ..preprocessing.transforms import PER_SAMPLE
 from .parts import Parts
 from .pls import selectivity_ratio
 from .sampling import sample_rows

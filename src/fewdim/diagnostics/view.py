@@ -9,11 +9,11 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import clone
 
 from ..core.arrays import Bools, Floats, Ints, indicators
-from ..core.transforms import PER_SAMPLE
 from ..errors import InputError
 from ..estimators.inputs import whole_number
 from ..estimators.plsda import PLSDA
 from ..evaluation.result import Comparison
+from ..preprocessing.transforms import PER_SAMPLE
 from .parts import Parts, class_numbers
 from .pls import fit_by_component, opls_rotation, ratio
 from .sampling import sample_rows

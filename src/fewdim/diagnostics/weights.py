@@ -10,11 +10,11 @@ import pandas as pd
 from ..core.arrays import Floats, Ints
 from ..core.class_moments import class_moments
 from ..core.scaling import column_moments
-from ..core.transforms import LOGARITHMIC
 from ..errors import InputError
 from ..estimators.linear import LinearClassifier
 from ..estimators.svm import LinearSVM
 from ..evaluation.result import Comparison
+from ..preprocessing.transforms import LOGARITHMIC
 from .parts import Parts, class_names, class_numbers, pair_name
 from .sampling import sample_rows
 

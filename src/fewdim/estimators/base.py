@@ -13,8 +13,8 @@ from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
 from ..core.arrays import Bools, Floats, Ints
 from ..core.folds import renumbered
-from ..core.mcnemar import SCORINGS, Judge, row_weights
-from ..core.probability import LEAST_PROBABILITY, class_weights, fit_temperature, nudge, probabilities
+from ..core.mcnemar import SCORINGS, Scorer, row_weights
+from ..core.probability import LEAST_PROBABILITY, class_weights, fit_temperature, make_largest, probabilities
 from ..errors import InputError, listing
 from .inputs import as_matrix, column_names, encode_keys, encode_labels, one_of, resolve_priors
 
@@ -41,8 +41,8 @@ class Training:
         """What a row of each class counts for: its prior over its share."""
         return class_weights(self.y, self.n_classes, self.priors)
 
-    def judge(self, scoring: Any) -> Judge:
-        return Judge(row_weights(self.y, one_of("scoring", scoring, SCORINGS)), self.groups)
+    def scorer(self, scoring: Any) -> Scorer:
+        return Scorer(row_weights(self.y, one_of("scoring", scoring, SCORINGS)), self.groups)
 
 
 class Estimator(BaseEstimator):
@@ -159,7 +159,7 @@ def raw_scores(model: Any, X: Floats) -> Floats:
         scores = np.column_stack([np.zeros(len(X)), margins]) if margins.ndim == 1 else margins
     if scores.shape != (len(X), len(model.classes_)) or not np.isfinite(scores).all():
         raise InputError(f"{type(model).__name__} must give one finite score for each class.")
-    return nudge(scores, winners)
+    return make_largest(scores, winners)
 
 
 def fit_with_groups(model: Any, X: Any, y: NDArray, groups: Ints | None) -> None:

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 
 from ..core.arrays import TIE, Floats
-from ..core.probability import class_priors, nudge
+from ..core.probability import class_priors, make_largest
 from .base import Classifier
 
 
@@ -39,7 +39,7 @@ class Baseline(Classifier):
         counts = np.bincount(data.y).astype(np.float64)
         priors = class_priors(counts, data.priors)
         guess = np.argmax(counts * (priors >= priors.max() * (1 - TIE)), keepdims=True)
-        self.log_priors_ = nudge(np.log(priors)[None], guess)[0]
+        self.log_priors_ = make_largest(np.log(priors)[None], guess)[0]
         self.support_ = np.zeros(self.n_features_in_, dtype=bool)
         return self
 

@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 
 from ..core.arrays import Floats, Ints, first_best, highest
 from ..core.class_moments import class_moments
-from ..core.dann import Adaptation
-from ..core.neighbours import NeighbourIndex, Queries
+from ..core.neighbours.dann import Adaptation
+from ..core.neighbours.search import NeighbourIndex, Queries
 from ..core.threads import in_threads
 from ..errors import InputError
 from .base import TakesGroups, Training
@@ -188,7 +188,7 @@ class DANNCV(TakesGroups, _Adaptive):
         most = len(data.y) if self.max_left_out is None else whole_number("max_left_out", self.max_left_out)
         left_out = np.sort(np.argsort(data.y, kind="stable")[:: -(-len(data.y) // most)])
         tested = replace(data, y=data.y[left_out], groups=None)
-        judge = tested.judge(self.scoring)
+        scorer = tested.scorer(self.scoring)
         self._prepare(data)
         index = self._leave_one_out_index(data)
         available = len(data.y) - index.largest_group
@@ -206,7 +206,7 @@ class DANNCV(TakesGroups, _Adaptive):
             for (size, shrinkage), found in labels.items():
                 found[part] = data.y[adaptation.nearest(queries, around[:, :size], shrinkage, max_k)]
                 wrong = self._ballot().winners(found[part], None, max_k) != tested.y[part, None]
-                totals[size, shrinkage] = judge.weights[part] @ wrong
+                totals[size, shrinkage] = scorer.weights[part] @ wrong
             return np.column_stack([totals[setting] for setting in settings])
 
         error = np.sum(in_threads(errors, index.query_blocks(len(left_out))), axis=0) / len(left_out)

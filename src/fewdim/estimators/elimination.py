@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from ..core.elimination import Tuning, eliminate_by_mcnemar, eliminate_in_folds
-from ..core.pls import fit_components
-from ..core.pls_problem import pls_problem
+from ..core.pls.batch import pls_batch
+from ..core.pls.components import fit_components
+from ..core.pls.elimination import Tuning, eliminate_by_mcnemar, eliminate_in_folds
 from ..core.scaling import SCALE_POWERS
 from ..core.threads import own_threads
 from .base import Selector, TakesGroups
@@ -86,20 +86,20 @@ class VIPEliminator(TakesGroups, Selector, PLSClassifier):
         tuning = Tuning(
             data.y,
             resolve_folds(self.cv, data.X, data.y, data.groups),
-            data.judge(self.scoring),
+            data.scorer(self.scoring),
             data.priors,
             whole_number("max_components", self.max_components),
         )
-        problem = pls_problem(data.X, data.y, data.n_classes, scale, tuning.folds)
+        batch = pls_batch(data.X, data.y, data.n_classes, scale, tuning.folds)
         if self.rule == "cv":
-            path = eliminate_in_folds(problem, tuning, fraction)
+            path = eliminate_in_folds(batch, tuning, fraction)
         else:
-            path = eliminate_by_mcnemar(problem, tuning, fraction, alpha, vip_limit, keep_alpha)
+            path = eliminate_by_mcnemar(batch, tuning, fraction, alpha, vip_limit, keep_alpha)
         self.path_ = pd.DataFrame(
             {
                 "n_features": [len(step.columns) for step in path.steps],
                 "n_components": [step.n_components for step in path.steps],
-                "tuning_score": [tuning.judge.scores(step.correct) for step in path.steps],
+                "tuning_score": [tuning.scorer.scores(step.correct) for step in path.steps],
                 "p_value": path.p_values,
                 "tuning_loss": [step.fold_losses.sum() for step in path.steps],
             }
@@ -107,7 +107,7 @@ class VIPEliminator(TakesGroups, Selector, PLSClassifier):
         kept = path.steps[path.kept]
         self.support_ = np.zeros(self.n_features_in_, dtype=bool)
         self.support_[kept.columns] = True
-        final = problem.only(slice(-1, None)).keeping(self.support_[None])[0]
+        final = batch.only(slice(-1, None)).keeping(self.support_[None])[0]
         fits = fit_components(final, kept.n_components, data.priors)
         self._calibrate(path.cv_scores * self._keep_fit(fits, kept.n_components, kept.columns), data)
         return self

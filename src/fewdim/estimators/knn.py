@@ -8,9 +8,9 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from ..core.arrays import Floats, first_best
-from ..core.neighbours import Queries
+from ..core.neighbours.search import Queries
+from ..core.neighbours.votes import KERNELS
 from ..core.threads import in_threads
-from ..core.votes import KERNELS
 from .base import TakesGroups
 from .inputs import one_of, real_number, whole_number
 from .voting import NeighbourClassifier, candidates, checked_neighbors, k_path
@@ -118,7 +118,7 @@ class KNNCV(TakesGroups, NeighbourClassifier):
         data = self._training(X, y, groups)
         real_number("p", self.p, 1, 10)
         kernels = [one_of("kernel", name, KERNELS) for name in candidates("kernel", self.kernel)]
-        judge = data.judge(self.scoring)
+        scorer = data.scorer(self.scoring)
         self._learn_scaling(data, self.scale)
         self._keep_rows(data)
         index = self._leave_one_out_index(data)
@@ -138,7 +138,7 @@ class KNNCV(TakesGroups, NeighbourClassifier):
             wrong: list[NDArray] = [
                 b.winners(labels[part], found, max_k) != self.row_classes_[part, None] for b in ballots
             ]
-            return np.column_stack([judge.weights[part] @ misses for misses in wrong])
+            return np.column_stack([scorer.weights[part] @ misses for misses in wrong])
 
         self.loo_error_ = np.sum(in_threads(errors, index.query_blocks(len(data.y))), axis=0) / len(data.y)
         k, kernel = divmod(first_best(-self.loo_error_.ravel()), len(kernels))

@@ -4,7 +4,7 @@ from typing import Any, Self
 
 from numpy.typing import ArrayLike
 
-from ..core.lda import fit_lda
+from ..core.linear.lda import fit_lda
 from .linear import LinearClassifier
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ..core.arrays import Floats, Ints
-from ..core.lda import LinearRule
+from ..core.linear.lda import LinearRule
 from .base import Classifier
 
 

@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from ..core.arrays import Bools, Floats, Ints
 from ..core.coupling import couple, mean_posteriors
 from ..core.folds import Folds
-from ..core.probability import fit_temperature, nudge
+from ..core.probability import fit_temperature, make_largest
 from ..errors import InputError
 from .base import Classifier, TakesGroups, Training, fit_with_groups, raw_scores
 from .inputs import resolve_folds, resolve_priors
@@ -100,7 +100,7 @@ class Pairwise(TakesGroups, MetaEstimatorMixin, Classifier):
         if len(self.classes_) == 2:
             return np.column_stack([np.zeros(len(odds)), odds])
         means = mean_posteriors(expit(odds), len(self.classes_))
-        return nudge(couple(means), means.argmax(axis=1))
+        return make_largest(couple(means), means.argmax(axis=1))
 
     def _scores(self, X: Floats) -> Floats:
         return self._coupled(self._log_odds(X))

@@ -7,8 +7,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from ..core.arrays import Floats, Ints
-from ..core.pls import Components, component_limit, fit_components
-from ..core.pls_problem import pls_problem
+from ..core.pls.batch import pls_batch
+from ..core.pls.components import Components, component_limit, fit_components
 from ..core.scaling import SCALE_POWERS, project
 from ..core.threads import own_threads
 from .base import Projector, TakesGroups
@@ -23,7 +23,7 @@ class PLSClassifier(LinearClassifier):
         """Keep the last of the fits, and return its separation."""
         fit = fits.only(slice(-1, None), n_components)
         (weights,), (loadings,), (rotations,) = fit.directions()
-        scaling = fit.problem.weights[0]
+        scaling = fit.batch.weights[0]
         lengths = np.sqrt(np.vecdot(weights, weights))
         inverse_lengths = np.divide(1, lengths, out=np.zeros_like(lengths), where=lengths > 0)
         # Scores are conventionally those of unit-length weight vectors.
@@ -38,7 +38,7 @@ class PLSClassifier(LinearClassifier):
             return spread
 
         self.n_components_ = n_components
-        self.mean_ = on_all_columns(fit.problem.mean)
+        self.mean_ = on_all_columns(fit.batch.mean)
         self.scale_weights_ = on_all_columns(scaling)
         self.x_weights_ = on_all_columns(weights * inverse_lengths[:, None])
         self.x_loadings_ = on_all_columns(loadings * inverse_scores[:, None])
@@ -98,8 +98,8 @@ class PLSDA(_PLSProjector):
         """Fit to X of shape (rows, variables) and one label per row."""
         data = self._training(X, y)
         n_components = min(whole_number("n_components", self.n_components), len(data.y) - 1, data.X.shape[1])
-        problem = pls_problem(data.X, data.y, data.n_classes, one_of("scale", self.scale, SCALE_POWERS))
-        self._keep_fit(fit_components(problem, n_components, data.priors), n_components)
+        batch = pls_batch(data.X, data.y, data.n_classes, one_of("scale", self.scale, SCALE_POWERS))
+        self._keep_fit(fit_components(batch, n_components, data.priors), n_components)
         return self
 
 
@@ -156,16 +156,14 @@ class PLSDACV(TakesGroups, _PLSProjector):
     def fit(self, X: Any, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Choose the dimension and fit on all rows. Rows of one group stay in one fold."""
         data = self._training(X, y, groups)
-        judge, alpha = data.judge(self.scoring), real_number("alpha", self.alpha, 0, 1)
+        scorer, alpha = data.scorer(self.scoring), real_number("alpha", self.alpha, 0, 1)
         folds = resolve_folds(self.cv, data.X, data.y, data.groups)
         limit = component_limit(whole_number("max_components", self.max_components), data.X.shape[1], folds)
-        problem = pls_problem(
-            data.X, data.y, data.n_classes, one_of("scale", self.scale, SCALE_POWERS), folds
-        )
-        fits = fit_components(problem, limit, data.priors)
+        batch = pls_batch(data.X, data.y, data.n_classes, one_of("scale", self.scale, SCALE_POWERS), folds)
+        fits = fit_components(batch, limit, data.priors)
         held_out = fits.held_out(folds.fold_of, data.y)
         self.cv_correct_ = held_out.correct
-        choice, scores, p_values = judge.choose(self.cv_correct_, alpha)
+        choice, scores, p_values = scorer.choose(self.cv_correct_, alpha)
         self.path_ = pd.DataFrame(
             {"n_components": np.arange(1, limit + 1), "tuning_score": scores, "p_value": p_values}, copy=False
         )

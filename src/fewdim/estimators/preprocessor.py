@@ -8,10 +8,10 @@ from sklearn.base import TransformerMixin
 from sklearn.utils import Tags
 
 from ..core.arrays import Floats, Ints
-from ..core.data_kinds import RECIPES, kind_of
 from ..core.scaling import SCALE_POWERS, column_quantiles, fit_scaling
-from ..core.transforms import LOGARITHMIC, TRANSFORMS, apply_transform, fit_offsets
 from ..errors import InputError
+from ..preprocessing.kinds import RECIPES, kind_of
+from ..preprocessing.transforms import LOGARITHMIC, TRANSFORMS, apply_transform, fit_offsets
 from .base import Estimator
 from .inputs import encode_keys, one_of
 

@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 
 from ..core.arrays import Bools, Floats
 from ..core.class_moments import class_moments
-from ..core.projection import between_class_axes, local_between_class_axes
+from ..core.neighbours.projection import between_class_axes, local_between_class_axes
 from ..core.scaling import SCALE_POWERS, apply_scaling, project, scale_weights
 from ..errors import InputError
 from .base import Projector, Training

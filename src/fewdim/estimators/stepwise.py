@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 
 from ..core.arrays import Bools, Floats
 from ..core.folds import Folds
-from ..core.lda import LinearRule, fit_lda
-from ..core.stepwise import DIRECTIONS, Search, Step, fold_mean_credit
+from ..core.linear.lda import LinearRule, fit_lda
+from ..core.linear.stepwise import DIRECTIONS, Search, Step, fold_mean_credit
 from ..errors import InputError
 from .base import Selector, TakesGroups, Training
 from .inputs import one_of, real_number, resolve_folds, whole_number
@@ -95,7 +95,7 @@ class StepwiseLDA(TakesGroups, Selector, LinearClassifier):
 
     def _select(self, search: Search, data: Training, folds: Folds) -> tuple[Bools, list[Step], LinearRule]:
         # A small class is absent from some folds, so a balanced score pools the held-out rows.
-        pooled = data.judge(self.scoring).weights / len(data.y)
+        pooled = data.scorer(self.scoring).weights / len(data.y)
         credit = fold_mean_credit(folds) if self.scoring == "accuracy" else pooled
         support, steps = search.run(data.X, data.y, data.n_classes, folds, data.priors, credit)
         return support, steps, fit_lda(data.X[:, support], data.y, data.n_classes, data.priors)

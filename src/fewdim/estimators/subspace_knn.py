@@ -61,7 +61,7 @@ class SubspaceKNNCV(TakesGroups, NeighbourClassifier):
     def fit(self, X: Any, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Choose the dimension and k, and fit on all rows. Rows of one group stay in one fold."""
         data = self._training(X, y, groups)
-        judge, alpha = data.judge(self.scoring), real_number("alpha", self.alpha, 0, 1)
+        scorer, alpha = data.scorer(self.scoring), real_number("alpha", self.alpha, 0, 1)
         folds = resolve_folds(self.cv, data.X, data.y, data.groups)
         n_axes = min(
             whole_number("max_components", self.max_components), most_axes(data, self.neighborhood_size)
@@ -77,8 +77,8 @@ class SubspaceKNNCV(TakesGroups, NeighbourClassifier):
             return [projected[:, : count + 1] for count in range(n_axes)]
 
         labels, correct = held_out_votes(data, folds, self.ties, max_k, spaces)
-        best_k = np.array([first_best(judge.scores(by_k)) for by_k in correct])
-        choice, scores, p_values = judge.choose(correct[np.arange(n_axes), :, best_k].T, alpha)
+        best_k = np.array([first_best(scorer.scores(by_k)) for by_k in correct])
+        choice, scores, p_values = scorer.choose(correct[np.arange(n_axes), :, best_k].T, alpha)
         self.n_components_, self.n_neighbors_ = choice + 1, int(best_k[choice]) + 1
         self.mean_, self.scale_weights_, self.eigenvalues_, components = final
         self.components_ = components[: self.n_components_]

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..core.arrays import Floats
-from ..core.probability import nudge
+from ..core.probability import make_largest
 from ..core.scaling import SCALE_POWERS, apply_scaling, fit_scaling
 from ..errors import InputError
 from .base import Classifier
@@ -76,4 +76,4 @@ class LinearSVM(Classifier):
         first, second = np.eye(len(self.classes_))[np.array(np.triu_indices(len(self.classes_), 1))]
         confidence = margins @ (second - first)
         votes = (margins > 0) @ second + (margins <= 0) @ first
-        return nudge(votes + confidence / (2 * (1 + np.abs(confidence))), votes.argmax(axis=1))
+        return make_largest(votes + confidence / (2 * (1 + np.abs(confidence))), votes.argmax(axis=1))

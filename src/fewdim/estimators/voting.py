@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from ..core.arrays import Floats, Ints
 from ..core.folds import Folds
-from ..core.neighbours import NeighbourIndex, Queries
+from ..core.neighbours.search import NeighbourIndex, Queries
+from ..core.neighbours.votes import TIES, Ballot
 from ..core.probability import class_weights
 from ..core.scaling import SCALE_POWERS, apply_scaling, fit_scaling
 from ..core.threads import in_threads
-from ..core.votes import TIES, Ballot
 from ..errors import InputError
 from .base import Classifier, Training
 from .inputs import one_of, whole_number

@@ -47,7 +47,7 @@ class WeightedKNNCV(TakesGroups, NeighbourClassifier):
     def fit(self, X: Any, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Choose k and fit on all rows. Rows of one group stay in one fold."""
         data = self._training(X, y, groups)
-        judge = data.judge(self.scoring)
+        scorer = data.scorer(self.scoring)
         folds = resolve_folds(self.cv, data.X, data.y, data.groups)
         max_k = min(whole_number("max_neighbors", self.max_neighbors), folds.smallest_training)
         moments = class_moments(data.X, data.y, data.n_classes, folds.and_all_rows())
@@ -57,7 +57,7 @@ class WeightedKNNCV(TakesGroups, NeighbourClassifier):
             return [weighted_columns(data.X, moments.centre[fold], multipliers[fold])]
 
         labels, correct = held_out_votes(data, folds, self.ties, max_k, spaces)
-        scores = judge.scores(correct[0])
+        scores = scorer.scores(correct[0])
         self.n_neighbors_ = first_best(scores) + 1
         self.path_ = k_path(1 - scores)
         self.mean_, self.scale_weights_ = moments.centre[-1].copy(), multipliers[-1].copy()

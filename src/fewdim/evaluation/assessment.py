@@ -10,7 +10,7 @@ from ..core.arrays import Floats, Ints
 from ..core.folds import Folds
 from ..core.probability import probabilities
 from ..core.threads import lazy
-from ..estimators.model import Model
+from ..model.model import Model
 from .nested import FoldFit
 
 

@@ -9,10 +9,10 @@ import numpy as np
 from joblib import effective_n_jobs
 
 from ..core.folds import Folds
-from ..core.mcnemar import Judge, row_weights
+from ..core.mcnemar import Scorer, row_weights
 from ..errors import InputError, listing
-from ..estimators.model import Model
 from ..estimators.preprocessor import Preprocessor
+from ..model.model import Model
 from . import judging
 from .assessment import Assessment
 from .held_out import HeldOutTable
@@ -131,13 +131,13 @@ def _run(study: Study, methods: dict[str, Method], seed: int, plan: _Plan, *, in
         lines = [f"{name} could not run: {str(reason).rstrip('.')}." for name, reason in reasons.items()]
         raise InputError(" ".join(lines[:3]))
 
-    judge = Judge(row_weights(data.y, "balanced_accuracy"), data.groups, len(repeats))
-    recommended, quoted, verdict = _conclude(found, judge, data.n_classes, seed)
+    scorer = Scorer(row_weights(data.y, "balanced_accuracy"), data.groups, len(repeats))
+    recommended, quoted, verdict = _conclude(found, scorer, data.n_classes, seed)
     if insist:
         [recommended] = methods
         quoted = found[recommended].balanced_error
     shown = {name: outcome for name, outcome in outcomes.items() if name in methods or name == recommended}
-    _add_tests([found[name] for name in shown if name in found], judge, test)
+    _add_tests([found[name] for name in shown if name in found], scorer, test)
     words = preprocessing_note(found[recommended].model.preprocessor_, preprocessings)
     result = Comparison(
         study,
@@ -202,25 +202,25 @@ def _validate(
 
 
 def _conclude(
-    found: dict[str, Assessment], judge: Judge, n_classes: int, seed: int
+    found: dict[str, Assessment], scorer: Scorer, n_classes: int, seed: int
 ) -> tuple[str, float, Verdict]:
     """The method to recommend, the balanced error to quote for it, and the verdict."""
     chance = 1 - 1 / n_classes
-    if judging.interval(0.0, judge)[1] >= chance:
+    if judging.interval(0.0, scorer)[1] >= chance:
         return BASELINE, chance, "too-few"
     names = sorted((name for name in found if name != BASELINE), key=lambda name: found[name].n_features)
     if names:
         losses = np.column_stack([found[name].losses for name in names])
-        chosen = names[judging.choose(losses, judge)]
-        if judging.interval(found[chosen].balanced_error, judge)[1] < chance:
-            return chosen, judging.allowing_for_choice(losses, judge, seed), "beats-baseline"
+        chosen = names[judging.choose(losses, scorer)]
+        if judging.interval(found[chosen].balanced_error, scorer)[1] < chance:
+            return chosen, judging.allowing_for_choice(losses, scorer, seed), "beats-baseline"
     return BASELINE, chance, "no-evidence"
 
 
-def _add_tests(assessments: list[Assessment], judge: Judge, test: HeldOutTable | None) -> None:
-    p_values = judge.choose(np.column_stack([1 - found.losses for found in assessments]), 1.0)[2]
+def _add_tests(assessments: list[Assessment], scorer: Scorer, test: HeldOutTable | None) -> None:
+    p_values = scorer.choose(np.column_stack([1 - found.losses for found in assessments]), 1.0)[2]
     for found, p_value in zip(assessments, p_values, strict=True):
-        found.interval, found.p_value = judging.interval(found.balanced_error, judge), float(p_value)
+        found.interval, found.p_value = judging.interval(found.balanced_error, scorer), float(p_value)
         if test is not None:
             found.test_error, found.test_balanced_error = test.errors(found.model)
 

@@ -9,7 +9,7 @@ import pandas as pd
 from ..core.arrays import Floats, Ints
 from ..errors import InputError, counted, listing
 from ..estimators.inputs import as_matrix
-from ..estimators.model import Model, columns_by_name
+from ..model.model import Model, columns_by_name
 from .study import Study
 
 

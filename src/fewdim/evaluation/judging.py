@@ -6,7 +6,7 @@
 import numpy as np
 
 from ..core.arrays import Floats, first_best
-from ..core.mcnemar import Judge, mcnemar, simplest
+from ..core.mcnemar import Scorer, mcnemar, simplest
 
 ALPHA = 0.5
 _Z = 1.96
@@ -16,29 +16,29 @@ _DEPENDENCE = 2
 _OPTIMISM = 1.5
 
 
-def interval(error: float, judge: Judge) -> tuple[float, float]:
+def interval(error: float, scorer: Scorer) -> tuple[float, float]:
     """The 95% Agresti-Coull interval of a balanced error, on half the effective number of groups."""
-    shares = judge.by_group(np.ones((len(judge.weights), 1))) / len(judge.weights)
+    shares = scorer.by_group(np.ones((len(scorer.weights), 1))) / len(scorer.weights)
     size = 1 / (_DEPENDENCE * float(np.sum(shares**2)))
     centre = (size * error + _Z**2 / 2) / (size + _Z**2)
     margin = _Z * float(np.sqrt(centre * (1 - centre) / (size + _Z**2)))
     return max(0.0, centre - margin), min(1.0, centre + margin)
 
 
-def choose(losses: Floats, judge: Judge) -> int:
+def choose(losses: Floats, scorer: Scorer) -> int:
     """The first method that McNemar's test cannot tell from the best."""
-    return judge.choose(1 - losses, ALPHA)[0]
+    return scorer.choose(1 - losses, ALPHA)[0]
 
 
-def allowing_for_choice(losses: Floats, judge: Judge, seed: int) -> float:
+def allowing_for_choice(losses: Floats, scorer: Scorer, seed: int) -> float:
     """The chosen method's error, raised by what the choice costs on groups that a bootstrap leaves out.
 
     After Tsamardinos, Greasidou and Borboudakis (2018).
     """
-    error = float(judge.scores(losses[:, choose(losses, judge)]))
+    error = float(scorer.scores(losses[:, choose(losses, scorer)]))
     if losses.shape[1] == 1:
         return error
-    by_group, sizes = judge.by_group(losses), judge.by_group(np.ones((len(losses), 1)))[:, 0]
+    by_group, sizes = scorer.by_group(losses), scorer.by_group(np.ones((len(losses), 1)))[:, 0]
     squared_gaps: dict[int, Floats] = {}
     rng = np.random.default_rng(seed)
     lost = left_out = 0.0
@@ -51,7 +51,7 @@ def allowing_for_choice(losses: Floats, judge: Judge, seed: int) -> float:
         if best not in squared_gaps:
             squared_gaps[best] = (by_group - by_group[:, best, None]) ** 2
         squares = np.einsum("g,gm->m", drawn, squared_gaps[best])
-        choice = simplest(mcnemar(totals - totals[best], squares, judge.repeats), best, ALPHA)
+        choice = simplest(mcnemar(totals - totals[best], squares, scorer.repeats), best, ALPHA)
         lost += by_group[drawn == 0, choice].sum()
         left_out += sizes[drawn == 0].sum()
-    return min(error + _OPTIMISM * max(0.0, float(lost / left_out) - error), interval(error, judge)[1])
+    return min(error + _OPTIMISM * max(0.0, float(lost / left_out) - error), interval(error, scorer)[1])

@@ -9,8 +9,8 @@ from sklearn.base import clone
 from ..core.arrays import Floats, Ints
 from ..errors import InputError
 from ..estimators.base import Training
-from ..estimators.model import Model, class_scores, fit_copy, used_columns
 from ..estimators.preprocessor import Preprocessor
+from ..model.model import Model, class_scores, fit_copy, used_columns
 
 
 @dataclass(frozen=True)

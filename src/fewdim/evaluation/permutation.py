@@ -9,17 +9,17 @@ from sklearn.base import clone
 from ..core.arrays import TIE, Bools, Floats, Ints
 from ..core.folds import Folds, class_counts_by_group, deal_folds
 from ..core.mcnemar import SCORINGS, row_weights
-from ..core.nested_pls import NestedPLS
-from ..core.pls_problem import SharedRows
+from ..core.pls.batch import SharedRows
 from ..core.threads import blocks
 from ..errors import InputError
 from ..estimators.base import Classifier, Training
 from ..estimators.inputs import as_matrix, one_of, resolve_priors, whole_number
-from ..estimators.model import Model, fit_copy
 from ..estimators.plsda import PLSDACV
 from ..estimators.preprocessor import Preprocessor
+from ..model.model import Model, fit_copy
 from .methods import Shape, resolve_methods
 from .nested import Failure, FoldFit, Task, run_task, without_rows
+from .shared_pls import NestedPLS
 from .study import Study, resolve_seed
 from .tasks import Progress, run_tasks
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ..core.folds import Folds
 from ..errors import counted
-from ..estimators.model import Model
+from ..model.model import Model
 from .assessment import Assessment
 from .permutation import PermutationResult
 from .study import Study

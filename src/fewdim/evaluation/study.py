@@ -17,7 +17,7 @@ from ..estimators.inputs import (
     resolve_folds,
     whole_number,
 )
-from ..estimators.model import require_unique
+from ..model.model import require_unique
 
 FEWEST_PER_CLASS = 3
 MOST_CLASSES = 200

@@ -15,7 +15,7 @@ from ..diagnostics.parts import class_numbers
 from ..errors import InputError, listing
 from ..estimators.base import Training, default_names
 from ..estimators.inputs import as_matrix, column_names, encode_labels, whole_number
-from ..estimators.model import fit_copy
+from ..model.model import fit_copy
 from .canvas import INK, canvas
 from .classes import class_keys, colour, draw_ellipse, draw_points
 from .text import shortened

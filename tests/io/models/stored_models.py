@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 import fewdim as fd
-from fewdim.core.transforms import TRANSFORMS
+from fewdim.preprocessing.transforms import TRANSFORMS
 
 FOLDER = Path(__file__).parent
 

@@ -1,0 +1,1 @@
+"""Linear discriminant analysis, and the stepwise search over its variables."""

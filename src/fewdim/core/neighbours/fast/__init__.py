@@ -1,0 +1,1 @@
+"""Routes that propose neighbours quickly. They lean on Numba's internals."""

@@ -1,0 +1,1 @@
+"""PLS-DA for many fits at once, and the elimination of its variables."""

@@ -1,0 +1,145 @@
+"""Delimited text to cells."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+from itertools import islice
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv
+
+from ...core.threads import in_threads
+from ...errors import InputError
+from .cells import MAX_CELLS, MAX_ROWS, Cells, check_size, flags, matching
+from .numerals import ANY_NUMBER
+
+BLOCK_CHARACTERS = 2_000_000
+MAX_BLOCK_CHARACTERS = 500_000_000
+ROW_END = "\x1e"
+
+
+def split_text(text: str, source: str) -> Cells:
+    separator = _separator(text)
+    _check_outline(text, separator, source)
+    parts = in_threads(partial(_split_block, separator=separator), list(_blocks(text, source)))
+    lengths = np.concatenate([part[1] for part in parts])
+    if any(unclosed for _, _, unclosed in parts):
+        row = np.cumsum([len(part[1]) for part in parts])[[part[2] for part in parts].index(True)] + 1
+        raise InputError(f'{source}, row {row}: a quote (") opens and is never closed. Close or remove it.')
+    width = max(int(lengths.max()), 1)
+    check_size(source, len(lengths), width)
+    blocks = [_padded(cells, counts, width) for cells, counts, _ in parts]
+    return Cells(source, blocks, width, lengths, separator=separator)
+
+
+def _check_outline(text: str, separator: str, source: str) -> None:
+    """Refuse an oversized table before any memory goes into its cells."""
+    ending = _ending(text)
+    n_rows = text.count(ending) if len(text) > MAX_ROWS else 1
+    n_cells = text.count(separator) if len(text) > MAX_CELLS and separator != " " else 0
+    first_width = text.count(separator, 0, _line_end(text, 0, ending)) if separator != " " else 0
+    check_size(source, n_rows, max(first_width, n_cells // max(n_rows, 1), 1))
+
+
+def _line_end(text: str, start: int, ending: str) -> int:
+    return text.find(ending, start) + 1 or len(text)
+
+
+def _ending(text: str) -> str:
+    return (
+        "\r" if text.count("\r", 0, 100_000) > 2 * text.count("\n", 0, 100_000) or "\n" not in text else "\n"
+    )
+
+
+def _line_starts(text: str) -> Iterator[str]:
+    start, ending = 0, _ending(text)
+    while start < len(text):
+        end = _line_end(text, start, ending)
+        yield text[start : min(end, start + 2000)].strip("\r\n ")
+        start = end
+
+
+def _separator(text: str) -> str:
+    """The separator that most lines hold and that best frees their numbers."""
+    lines = [line for line in islice(_line_starts(text), 300) if line and line[0] not in "#!"]
+    # The later lines are past any preamble. Quoted text may hold anything, so only its digits stay.
+    lines = [
+        re.sub(r'"([^"]*)"', lambda m: "0" if m[1][-1:].isdigit() else "x", line) for line in lines[-20:]
+    ]
+
+    def merit(separator: str) -> tuple[int, int]:
+        split = [line.split(separator) for line in lines if separator in line]
+        cells = np.array([cell.strip() for line in split for cell in line], dtype=object)
+        return sum(map(len, cells[matching(cells, ANY_NUMBER)])), len(split)
+
+    merits = {separator: merit(separator) for separator in "\t;,| "}
+    common = [separator for separator in "\t;,|" if 2 * merits[separator][1] >= max(len(lines), 1)]
+    if "\t" in common:
+        return "\t"
+    best = max(common, key=merits.__getitem__, default=",")
+    if not common and 2 * merits[" "][1] > len(lines):
+        return " "
+    # Spaces and decimal commas look like commas with spaces in the cells, except in the header.
+    is_regular = merits[best][1] < len(lines) and len({len(line.split()) for line in lines}) == 1
+    least = 2 * merits[best][0] if is_regular else max(2 * merits[best][0], sum(map(len, lines)) / 2)
+    return " " if merits[" "][0] > least else best
+
+
+def _blocks(text: str, source: str) -> Iterator[str]:
+    """Runs of whole lines that do not end inside quotes."""
+    start, ending = 0, _ending(text)
+    while start < len(text):
+        end = _line_end(text, start + BLOCK_CHARACTERS, ending)
+        quotes = text.count('"', start, end) if text.find('"', start, end) >= 0 else 0
+        # An inch mark also leaves the count odd, so the search for its partner gives up after a while.
+        for _ in range(1000):
+            if quotes % 2 == 0:
+                break
+            previous, end = end, _line_end(text, end, ending)
+            quotes += text.count('"', previous, end)
+        if end - start > MAX_BLOCK_CHARACTERS:
+            raise InputError(
+                f"{source} has a line of over {MAX_BLOCK_CHARACTERS:,} characters. Save a part of it."
+            )
+        yield text[start:end]
+        start = end
+
+
+def _split_block(text: str, separator: str) -> tuple[pa.Array, np.ndarray, bool]:
+    """The cells, their number in each row, and whether a quote was left open.
+
+    Arrow's cost per column is large, so each cell is put on a line of its own and parsed as one long column.
+    """
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    data = text.replace(ROW_END, " ").removesuffix("\n").encode(errors="replace") + b"\n"
+    if separator == "," and '"' in text and ', "' in text:
+        data = re.sub(rb', +"(?=[^",][^"\n]*" *[,\n])', b',"', data)
+    row_end = f"\r{ROW_END}\n"
+    data = data.translate(bytes.maketrans(separator.encode(), b"\r")).replace(b"\n", row_end.encode())
+    cells = csv.read_csv(
+        pa.py_buffer(data),
+        csv.ReadOptions(column_names=["cell"], block_size=len(data) + 1, use_threads=False),
+        csv.ParseOptions(delimiter="\x1f", newlines_in_values=True, ignore_empty_lines=separator == " "),
+        csv.ConvertOptions(
+            column_types={"cell": pa.string()},
+            null_values=[ROW_END],
+            strings_can_be_null=True,
+            check_utf8=False,
+        ),
+    )["cell"].combine_chunks()
+    ends = np.flatnonzero(flags(cells.is_null()))
+    unclosed = cells[-1].is_valid
+    cells = cells.drop_null()
+    if b'"' in data and len(cells) and b"\r" in cells.buffers()[2].to_pybytes():
+        cells = pc.replace_substring(pc.replace_substring(cells, row_end, " "), "\r", separator)
+    return cells, np.diff(ends, prepend=-1) - 1, unclosed
+
+
+def _padded(cells: pa.Array, lengths: np.ndarray, width: int) -> pa.Array:
+    if (lengths == width).all():
+        return cells
+    present = (np.arange(width) < lengths[:, None]).ravel()
+    return cells.take(pa.array(np.cumsum(present) - 1, mask=~present)).fill_null("")

@@ -1,0 +1,125 @@
+"""Cells to numbers: the decimal mark, thousands separators and missing values."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ...core.threads import in_threads
+from ...errors import InputError
+from .cells import Cells, flags, matching
+
+MISSING = ["", "NA", "N/A", "na", "n/a", "NaN", "nan", "NAN", "NULL", "null", "None", "<NA>", "#N/A", "#NV"]
+SPACERS = " '’\u00a0\u202f\u2009"
+SAMPLE_CELLS = 30_000
+
+
+def _number_pattern(mark: str, thousands: str) -> str:
+    in_lakhs = rf"[1-9]\d?(?:[{thousands}]\d\d)+[{thousands}]\d{{3}}"
+    whole = rf"\d+|[1-9]\d{{0,2}}(?:[{thousands}{SPACERS}]\d{{3}})+|{in_lakhs}"
+    return rf"[-+−]?(?:(?:{whole})(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+−]?\d+)?"
+
+
+WITH_POINT = _number_pattern(".", ",")
+WITH_COMMA = _number_pattern(",", ".")
+ANY_NUMBER = f"{WITH_POINT}|{WITH_COMMA}"
+TWO_WAYS = r"[-+−]?[1-9]\d{0,2}[.,]\d{3}"
+
+
+def read_numbers(
+    cells: Cells, body: np.ndarray, na: Sequence[str], decimal: str | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Every cell as a number or NaN, and which cells hold text that is neither a number nor missing."""
+    rows, sample = _sample(cells, body)
+    mark = decimal or _decimal_mark(cells, rows, sample)
+    missing = [*MISSING, *na]
+    wordy = _carefully(_pointed(sample, mark), missing, mark)[1].reshape(len(rows), -1).mean(axis=0) > 0.5
+    starts = cells.block_starts
+    numbers, is_text = np.full(starts[-1], np.nan), np.zeros(starts[-1], bool)
+
+    def read_block(index: int) -> None:
+        block, span = _pointed(cells.blocks[index], mark), slice(starts[index], starts[index + 1])
+        present = (pc.binary_length(block).to_numpy() > 0) & flags(pc.not_equal(block, "NA"))
+        # Text columns are set aside, so that the rest can be converted in one call.
+        slow = present & np.tile(wordy, len(block) // cells.width)
+        try:
+            numbers[span][present & ~slow] = _cast(block.filter(present & ~slow))
+        except pa.ArrowInvalid:
+            slow = present
+        numbers[span][slow], is_text[span][slow] = _carefully(block.filter(slow), missing, mark)
+
+    in_threads(read_block, range(len(cells.blocks)))
+    if cells.stored is not None:
+        np.copyto(numbers, cells.stored.ravel(), where=~np.isnan(cells.stored.ravel()))
+    if na:
+        codes = _carefully(_pointed(pa.array(na, pa.string()), mark), [], mark)[0]
+        infinities = [float(word) for word in na if word.lower().lstrip("+-") in ("inf", "infinity")]
+        numbers[np.isin(numbers, [*codes, *infinities])] = np.nan
+    infinite = np.flatnonzero(np.isinf(numbers))
+    numbers[infinite], is_text[infinite] = np.nan, True
+    return numbers.reshape(-1, cells.width), is_text.reshape(-1, cells.width)
+
+
+def _sample(cells: Cells, body: np.ndarray) -> tuple[np.ndarray, pa.Array]:
+    rows = body[np.unique(np.linspace(0, len(body) - 1, max(3, SAMPLE_CELLS // cells.width)).astype(int))]
+    return rows, cells.written(rows, np.arange(cells.width))
+
+
+def sampled_mark(cells: Cells, body: np.ndarray) -> str | None:
+    return _decimal_mark(cells, *_sample(cells, body))
+
+
+def read_words(texts: pa.Array | pa.ChunkedArray, mark: str) -> tuple[np.ndarray, np.ndarray]:
+    """As `read_numbers` for one column of text, in which each spelling is looked at once."""
+    coded = (texts.combine_chunks() if isinstance(texts, pa.ChunkedArray) else texts).dictionary_encode()
+    numbers, is_text = _carefully(_pointed(coded.dictionary, mark), MISSING, mark)
+    return numbers[coded.indices], is_text[coded.indices]
+
+
+def _decimal_mark(cells: Cells, rows: np.ndarray, sample: pa.Array) -> str | None:
+    """The mark that the sampled numbers prove, or None if none of them has a mark."""
+    point, comma = matching(sample, WITH_POINT), matching(sample, WITH_COMMA)
+    for_point, for_comma = np.sum(point & ~comma), np.sum(comma & ~point)
+    if for_point or for_comma:
+        return "." if for_point >= for_comma else ","
+    unsure = matching(sample, TWO_WAYS).reshape(len(rows), -1)
+    dotted = unsure & matching(sample, r".*\..*").reshape(unsure.shape)
+    # 1.234 is taken at face value unless semicolons, or a 950 in the same column, suggest thousands.
+    beside_whole = matching(sample, r"[1-9]\d{0,2}").reshape(unsure.shape).any(axis=0)
+    suspect = True if cells.separator == ";" else beside_whole & (cells.separator != ",")
+    doubtful = np.argwhere(unsure & (~dotted | suspect))
+    if len(doubtful):
+        row, column = doubtful[0]
+        raise InputError(
+            f"{cells.source}, row {rows[row] + 1}, column {column + 1}: "
+            f"{sample[row * cells.width + column].as_py()!r} can be read two ways, and no other number shows "
+            "which is meant. Give the decimal mark with --decimal . or --decimal ,"
+        )
+    return None
+
+
+def _pointed(texts: pa.Array, mark: str | None) -> pa.Array:
+    """The texts with commas and points exchanged, if the comma is the decimal mark."""
+    validity, offsets, data = texts.buffers()
+    if mark != "," or data is None:
+        return texts
+    swapped = pa.py_buffer(data.to_pybytes().translate(bytes.maketrans(b".,", b",.")))
+    return pa.Array.from_buffers(texts.type, len(texts), [validity, offsets, swapped], offset=texts.offset)
+
+
+def _cast(texts: pa.Array) -> np.ndarray:
+    return texts.cast(pa.float64()).to_numpy()
+
+
+def _carefully(texts: pa.Array, missing: list[str], mark: str | None) -> tuple[np.ndarray, np.ndarray]:
+    """Numbers and text flags of cells that may be padded, grouped in thousands, or no numbers at all."""
+    texts = pc.utf8_trim_whitespace(texts)
+    present = ~flags(pc.is_in(texts, _pointed(pa.array(missing, pa.string()), mark)))
+    readable = present & matching(texts, WITH_POINT)
+    if mark is None:
+        readable &= ~flags(pc.match_substring(texts, ","))
+    plain = pc.replace_substring_regex(texts.filter(readable), f"[+,{SPACERS}]", "")
+    numbers = np.full(len(texts), np.nan)
+    numbers[readable] = _cast(pc.replace_substring(plain, "−", "-"))
+    return numbers, present & ~readable

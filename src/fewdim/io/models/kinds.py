@@ -1,0 +1,222 @@
+"""What a model file holds for each kind of estimator: all that prediction needs, and no more.
+
+The names of kinds and fields are the format, and never change. Fields are rebuilt in the order given, so
+the size of one may depend on those before it. A field that is added later must be optional.
+"""
+
+from dataclasses import dataclass
+from math import comb
+from typing import Any
+
+import numpy as np
+
+from ...core.neighbours.votes import KERNELS, TIES
+from ...core.scaling import SCALE_POWERS
+from ...estimators.base import Classifier
+from ...estimators.baseline import Baseline
+from ...estimators.dann import DANN, DANNCV
+from ...estimators.elimination import VIPEliminator
+from ...estimators.f_weighting import FWeighting
+from ...estimators.knn import KNN, KNNCV
+from ...estimators.lda import LDA
+from ...estimators.pairwise import Pairwise
+from ...estimators.plsda import PLSDA, PLSDACV
+from ...estimators.preprocessor import Preprocessor
+from ...estimators.projection import BetweenClassProjection
+from ...estimators.stepwise import StepwiseLDA
+from ...estimators.subspace_knn import SubspaceKNNCV
+from ...estimators.svm import LinearSVM
+from ...estimators.weighted_knn import WeightedKNNCV
+from ...model.model import Model
+from ...model.novelty import Domain
+from ...preprocessing.transforms import TRANSFORMS
+from .fields import Field, Size, floats, indices, labels, mask, names, number, require, text, whole
+
+_TINY = 1e-300
+
+
+def _variables(model: Any) -> int:
+    return model.n_features_in_
+
+
+def _classes(model: Any) -> int:
+    return len(model.classes_)
+
+
+def _pairs(model: Any) -> int:
+    return comb(_classes(model), 2)
+
+
+def _discriminants(model: Any) -> int:
+    return 1 if _classes(model) == 2 else _classes(model)
+
+
+def _components(model: Any) -> int:
+    return model.n_components_
+
+
+def _rows(model: Any) -> int:
+    return len(model.row_classes_)
+
+
+def _weighted_variables(model: Any) -> int:
+    return max(1, int(np.count_nonzero(model.scale_weights_)))
+
+
+def _observed(model: Any) -> int:
+    return model.observed_.sum()
+
+
+def _domain_columns(domain: Any) -> int:
+    return len(domain.columns)
+
+
+def _require_part(part: Any, kind: type, model: Any) -> None:
+    """A part works on the same columns as the whole."""
+    require(isinstance(part, kind), f"must be a {kind.__name__.lower()}")
+    require(_variables(part) == _variables(model), "has another number of variables")
+
+
+def _preprocessor(part: Any, model: Any) -> Any:
+    _require_part(part, Preprocessor, model)
+    return part
+
+
+def _method(part: Any, model: Any) -> Any:
+    _require_part(part, Classifier, model)
+    require(part.classes_.tolist() == model.classes_.tolist(), "has other classes")
+    return part
+
+
+def _pair_methods(parts: Any, model: Any) -> Any:
+    require(isinstance(parts, list) and len(parts) == _pairs(model), "must hold one model for each pair")
+    for part, pair in zip(parts, model._pairs(), strict=True):
+        _require_part(part, Classifier, model)
+        require(part.classes_.tolist() == model.classes_[list(pair)].tolist(), "has a pair out of place")
+    return parts
+
+
+def _domain(part: Any, model: Any) -> Any:
+    if part is not None:
+        require(isinstance(part, Domain) and part.columns.max() < _variables(model), "does not fit the model")
+    return part
+
+
+def _linear(rules: Size) -> list[Field]:
+    return [
+        Field("coefficients", "coef_", floats(rules, _variables)),
+        Field("intercepts", "intercept_", floats(rules)),
+    ]
+
+
+def _voters(dimensions: Size) -> list[Field]:
+    return [
+        Field("ties", "ties", text(TIES)),
+        Field("class_weights", "class_weights_", floats(_classes, low=_TINY)),
+        Field("row_classes", "row_classes_", indices(_classes, np.int32)),
+        Field("rows", "rows_", floats(_rows, dimensions)),
+        Field("n_neighbors", "n_neighbors_", whole(_rows)),
+    ]
+
+
+_COLUMNS = [
+    Field("n_variables", "n_features_in_", whole()),
+    Field("variables", "feature_names_in_", names(_variables), optional=True),
+]
+_LABELLED = [*_COLUMNS, Field("classes", "classes_", labels)]
+_SCALING = [
+    Field("mean", "mean_", floats(_variables)),
+    Field("scale_weights", "scale_weights_", floats(_variables, low=0)),
+]
+_SUPPORT = Field("support", "support_", mask(_variables))
+_ANY_SUPPORT = Field("support", "support_", mask(_variables), optional=True)
+_TEMPERATURE = Field("temperature", "temperature_", number(_TINY))
+_N_COMPONENTS = Field("n_components", "n_components_", whole())
+
+_LDA = [*_LABELLED, *_linear(_discriminants)]
+_PLSDA = [
+    *_LDA,
+    *_SCALING,
+    _N_COMPONENTS,
+    Field("rotations", "x_rotations_", floats(_variables, _components)),
+]
+_NEIGHBOURS = [*_LABELLED, *_SCALING, *_voters(_weighted_variables)]
+# The power comes first, because setting the rows builds their index with it.
+_KNN = [Field("power", "p", number(1, 10)), Field("kernel", "kernel_", text(KERNELS)), *_NEIGHBOURS]
+_DANN = [
+    *_NEIGHBOURS,
+    _ANY_SUPPORT,
+    Field("variances", "variances_", floats(_weighted_variables, low=_TINY, high=1e300)),
+    Field("neighborhood_size", "neighborhood_size_", whole(_rows)),
+    Field("shrinkage", "shrinkage_", number(0, 1)),
+    Field("epsilon", "epsilon", number(_TINY, 1e150)),
+]
+_SUBSPACE = [
+    *_LABELLED,
+    *_SCALING,
+    _N_COMPONENTS,
+    Field("components", "components_", floats(_components, _variables)),
+    *_voters(_components),
+]
+_PREPROCESSOR = [
+    *_COLUMNS,
+    Field("data_kind", "kind_", text()),
+    Field("medians", "medians_", floats(_variables)),
+    Field("observed", "observed_", mask(_variables)),
+    Field("transform", "transformation_", text(TRANSFORMS)),
+    Field("offsets", "offsets_", floats(_observed, low=0)),
+    Field("scale", "scale_", text(SCALE_POWERS)),
+    *_SCALING,
+]
+_DOMAIN = [
+    Field("columns", "columns", indices()),
+    Field("mean", "mean", floats(_domain_columns)),
+    Field("scale_weights", "scale_weights", floats(_domain_columns, low=0)),
+    Field("rotations", "rotations", floats(_domain_columns, None)),
+    Field("loadings", "loadings", floats(_domain_columns, lambda domain: domain.rotations.shape[1])),
+    Field("t2_limit", "t2_limit", number()),
+    Field("q_limit", "q_limit", number()),
+]
+_MODEL = [
+    *_LABELLED,
+    _SUPPORT,
+    _TEMPERATURE,
+    Field("preprocessor", "preprocessor_", _preprocessor),
+    Field("method", "estimator_", _method),
+    Field("domain", "domain_", _domain),
+]
+
+
+@dataclass(frozen=True)
+class Kind:
+    cls: type
+    fields: list[Field]
+
+
+KINDS = {
+    "model": Kind(Model, _MODEL),
+    "preprocessor": Kind(Preprocessor, _PREPROCESSOR),
+    "pls-domain": Kind(Domain, _DOMAIN),
+    "pairwise": Kind(
+        Pairwise, [*_LABELLED, _ANY_SUPPORT, _TEMPERATURE, Field("pairs", "estimators_", _pair_methods)]
+    ),
+    "baseline": Kind(Baseline, [*_LABELLED, _SUPPORT, Field("log_priors", "log_priors_", floats(_classes))]),
+    "lda": Kind(LDA, _LDA),
+    "stepwise-lda": Kind(StepwiseLDA, [*_LDA, _SUPPORT, _TEMPERATURE]),
+    "plsda": Kind(PLSDA, _PLSDA),
+    "plsda-cv": Kind(PLSDACV, [*_PLSDA, _TEMPERATURE]),
+    "plsda-eliminated": Kind(VIPEliminator, [*_PLSDA, _SUPPORT, _TEMPERATURE]),
+    "linear-svm": Kind(LinearSVM, [*_LABELLED, *_linear(_pairs)]),
+    "knn": Kind(KNN, _KNN),
+    "knn-cv": Kind(KNNCV, [*_KNN, _TEMPERATURE]),
+    "weighted-knn-cv": Kind(WeightedKNNCV, [*_NEIGHBOURS, _SUPPORT, _TEMPERATURE]),
+    "subspace-knn-cv": Kind(SubspaceKNNCV, [*_SUBSPACE, _TEMPERATURE]),
+    "dann": Kind(DANN, _DANN),
+    "dann-cv": Kind(DANNCV, [*_DANN, _TEMPERATURE]),
+    "between-class-projection": Kind(
+        BetweenClassProjection,
+        [*_LABELLED, *_SCALING, Field("components", "components_", floats(None, _variables))],
+    ),
+    "f-weighting": Kind(FWeighting, [*_LABELLED, *_SCALING]),
+}
+KIND_NAMES = {kind.cls: name for name, kind in KINDS.items()}

@@ -1,0 +1,1 @@
+"""A grid's rows and columns to samples, labels, variables and metadata."""

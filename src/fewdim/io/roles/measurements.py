@@ -1,0 +1,169 @@
+"""Which columns are measurements, and their values."""
+
+import numpy as np
+import pandas as pd
+
+from ...errors import InputError, counted, listing
+from ..formats.cells import matching
+from ..formats.grid import ALL, Grid
+from ..formats.numerals import ANY_NUMBER
+from . import name_hints as hints
+
+TEXT = "text or dates"
+BOOKKEEPING = "named like an id, a batch or a date"
+COUNTER = "numbering the rows or subjects"
+RECODING = "a recoding of the label"
+ODD_NAME = "named unlike the other variables"
+
+NEARLY_A_NUMBER = rf"[<>≤≥~(]?=?\s*(?:{ANY_NUMBER})\s*[%)]?"
+WITH_UNIT = rf"[$€£]\s*(?:{ANY_NUMBER})|(?:(?:{ANY_NUMBER})\s+|-?\d+[.,]\d+)[^\d\s.,]\S*"
+# In fewer rows, some of thousands of count columns look like a counter or the label by chance.
+ROWS_TO_RULE_OUT_CHANCE = 20
+
+
+@np.errstate(over="ignore", invalid="ignore")  # differences of huge numbers
+def non_measurements(
+    grid: Grid, columns: np.ndarray, rows: np.ndarray, classes: np.ndarray | None
+) -> dict[int, str]:
+    """The columns that are no measurements, each with the reason. `classes` codes the rows' labels."""
+    reasons = dict.fromkeys(text_columns(grid, columns, rows), TEXT)
+
+    def rest() -> np.ndarray:
+        return columns[~np.isin(columns, list(reasons))]
+
+    def suspects() -> np.ndarray:
+        return rest() if len(rows) >= ROWS_TO_RULE_OUT_CHANCE else _edges(rest())
+
+    reasons |= dict.fromkeys(_counters(grid, suspects()), COUNTER)
+    reasons |= dict.fromkeys(_bookkeeping(grid, rest(), rows), BOOKKEEPING)
+    if classes is not None:
+        reasons |= dict.fromkeys(_recodings(grid, suspects(), rows, classes), RECODING)
+    left = rest()
+    reasons |= dict.fromkeys(
+        left[hints.odd_names([grid.names[column] for column in left])].tolist(), ODD_NAME
+    )
+    return reasons
+
+
+def text_columns(grid: Grid, columns: np.ndarray, rows: np.ndarray) -> list[int]:
+    """Columns of words. Numbers among stray words, however many of one kind, do not make one."""
+    worded = np.intersect1d(columns, np.flatnonzero(grid.is_text(rows).any(axis=0)))
+    n_numbers = np.sum(~np.isnan(grid.numbers(rows, worded)), axis=0)
+    mostly = grid.is_text(rows, worded).sum(axis=0) > n_numbers
+    worded, n_numbers = worded[mostly].tolist(), n_numbers[mostly]
+    # Only so many are looked into, as a table of genotypes has nothing else.
+    return [
+        column
+        for index, column in enumerate(worded)
+        if not (
+            _holds_failed_numbers(grid, column, rows, n_numbers[index]) if index < 200 else n_numbers[index]
+        )
+    ]
+
+
+def _holds_failed_numbers(grid: Grid, column: int, rows: np.ndarray, n_numbers: int) -> bool:
+    words = pd.unique(grid.column(column, rows[grid.is_text(rows, [column])[:, 0]][:1000]))
+    is_varied = len(words) > min(10, len(rows) / 2)  # unlike doses and time points
+    pattern = f"{NEARLY_A_NUMBER}|{WITH_UNIT}" if is_varied else NEARLY_A_NUMBER
+    return bool(matching(words, pattern).mean() >= 0.9 or (n_numbers and len(words) <= 2))
+
+
+def _edges(columns: np.ndarray) -> np.ndarray:
+    """Where people put their bookkeeping."""
+    return np.union1d(columns[:5], columns[-3:])
+
+
+def is_whole(numbers: np.ndarray) -> np.ndarray:
+    """Which columns hold only whole numbers, missing cells aside."""
+    return ~(np.abs(numbers - np.rint(numbers)) > 0).any(axis=0)
+
+
+def _bookkeeping(grid: Grid, columns: np.ndarray, rows: np.ndarray) -> list[int]:
+    """The name alone is not enough: an 'index' with fractions is a measurement."""
+    header = [grid.header[column] for column in columns]
+    by_name = columns[hints.named(header, *hints.BOOKKEEPING)]
+    certain = columns[hints.named(header, hints.ROW_NAMES, hints.DATE, hints.SAMPLE_ID)]
+    return np.union1d(by_name[is_whole(grid.numbers(rows, by_name))], certain).tolist()
+
+
+def _counters(grid: Grid, columns: np.ndarray) -> list[int]:
+    top = grid.numbers(slice(0, 24))
+    steps = np.diff(top, axis=0)
+    # Cheap signs first, since a count table has thousands of whole-number columns.
+    n_repeats = np.sum(np.diff(np.sort(top, axis=0), axis=0) == 0, axis=0)
+    is_dense = (n_repeats == 0) & (np.fmax.reduce(top) - np.fmin.reduce(top) < 1.25 * grid.n_rows)
+    is_steady = np.maximum((steps == 1).sum(axis=0), (steps == steps[:1]).sum(axis=0) * (n_repeats == 0))
+    is_stair = ((steps == 0) | (steps == 1)).all(axis=0) & (steps == 1).any(axis=0)
+    likely = is_dense | is_stair | (2 * is_steady >= len(steps))
+    likely[_edges(columns)] = True
+    likely &= is_whole(top)
+    return [c for c in columns[likely[columns]].tolist() if _is_counter(grid.numbers(ALL, [c])[:, 0])]
+
+
+def _is_counter(numbers: np.ndarray) -> bool:
+    numbers = numbers[~np.isnan(numbers)]
+    if len(numbers) < 4 or not is_whole(numbers):
+        return False
+    steps = np.diff(numbers)
+    if len(numbers) < 10:
+        return bool((steps == 1).all() and (numbers[0] in (0, 1) or len(numbers) > 5))
+    sizes = np.unique(numbers, return_counts=True)[1]
+    counts_up = np.mean(steps == 1) >= 0.7  # with gaps, or starting again in each class
+    is_even = steps[0] != 0 and (steps == steps[0]).all()
+    is_run_order = sizes.max() == 1 and np.ptp(numbers) < 1.1 * len(numbers)
+    least_blocks = 5 if np.isin(steps, (0, 1)).all() else 8
+    numbers_blocks = len(sizes) >= least_blocks and 1 < sizes.min() == sizes.max()
+    return bool(counts_up or is_even or is_run_order or numbers_blocks)
+
+
+def _recodings(grid: Grid, columns: np.ndarray, rows: np.ndarray, classes: np.ndarray) -> list[int]:
+    """Columns that vary between classes and never within one."""
+    repeated = np.bincount(classes)[classes] > 1
+    order = np.argsort(classes[repeated], kind="stable")
+    rows, classes = rows[repeated][order], classes[repeated][order]
+    pairs = np.flatnonzero(np.diff(classes) == 0)
+    if len(pairs) < 3:
+        return []
+    for batch in np.split(pairs, [4, 32, 256]):  # most columns fail on the first few pairs of classmates
+        differs = np.abs(grid.numbers(rows[batch], columns) - grid.numbers(rows[batch + 1], columns)) > 0
+        columns = columns[~differs.any(axis=0)]
+    numbers = grid.numbers(rows, columns)
+    varies = np.fmax.reduce(numbers) > np.fmin.reduce(numbers)
+    return columns[varies & (np.isnan(numbers).mean(axis=0) <= 0.2)].tolist()
+
+
+def describe(grid: Grid, reasons: dict[int, str]) -> list[str]:
+    notes = []
+    for reason in dict.fromkeys(reasons.values()):
+        names = [grid.names[column] for column in sorted(reasons) if reasons[column] == reason]
+        remedy = "" if reason == TEXT else " --variables overrides this."
+        notes.append(f"Left out {counted(len(names), grid.noun)} as {reason}: {listing(names, 20)}.{remedy}")
+    return notes
+
+
+def values(grid: Grid, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """The numbers of these cells. Text among them stops the reading."""
+    stray = grid.is_text(rows, columns)
+    if stray.any():
+        raise _stray_text(grid, rows, columns, stray)
+    numbers = grid.numbers(rows, columns)
+    # A view is kept if it wastes little and lies column by column, as a frame does.
+    is_fit = numbers.strides[0] < numbers.strides[1] and numbers.size > 0.8 * grid.cell_numbers.size
+    return numbers if is_fit else np.require(numbers, requirements="O")
+
+
+def _stray_text(grid: Grid, rows: np.ndarray, columns: np.ndarray, stray: np.ndarray) -> InputError:
+    affected = np.flatnonzero(stray.any(axis=1))[:10]
+    places = [(rows[row], column) for row in affected for column in columns[stray[row]][:5]]
+    word, *others = dict.fromkeys(grid.column(column, [row])[0] for row, column in places)
+    remedy = f"If it means a missing value, pass --na {word[:40]!r}; otherwise correct it, or use --drop."
+    if matching([word], rf"{WITH_UNIT}|(?:{ANY_NUMBER})\s*%")[0]:
+        remedy = "Remove the unit from the cells, or use --drop."
+    elif matching([word], ANY_NUMBER)[0] and "e" not in word.lower():
+        remedy = (
+            "Its decimal mark differs from the other numbers'. Correct it, or give the mark with --decimal."
+        )
+    rest = f" In all, {stray.sum():,} cells hold text" + (f", also {listing(others, 4)}." if others else ".")
+    return InputError(
+        f"{grid.place(*places[0])}: {word[:40]!r} is not a number. {remedy}{rest if len(places) > 1 else ''}"
+    )

@@ -1,0 +1,56 @@
+"""What a column's name says about its role."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..formats.cells import matching
+
+_GAP = r"[\s_.#-]*"
+_NUMBER = rf"(?:{_GAP}(?:id|no|nr|num|number|code|name|index|idx|order|key))?{_GAP}"
+_SUBJECTS = (
+    "subject|subj|patient|participant|individual|person|donor|volunteer|speaker|animal|mouse|rat|host|"
+    "family|litter|cage|pair|twin|pid"
+)
+_SAMPLES = "sample|specimen|spectrum|file|id|uid|name|barcode|accession|record|case|obs|observation"
+_RUNS = (
+    "batch|plate|well|run|injection|inj|acquisition|measurement|analysis|replicate|rep|repeat|block|lot|rack|"
+    "vial|position|scan|seq|sequence|serial|visit|session|fold|site|center|centre|operator|instrument|year"
+)
+
+LABEL = rf"(?i)(?:class|label|target|category|diagnosis|outcome)(?:{_GAP}(?:label|name|id|code))?"
+WEAK_LABEL = "(?i)group|treatment|condition|status|type|species|phenotype|genotype|disease|response|y"
+ROW_NAMES = rf"(?i)|unnamed{_GAP}:?{_GAP}\d+|__index_level_\d+__|level_0|row{_GAP}names?|\.\.\.1"
+COUNTER = rf"#|[Nn]o\.?|(?i:(?:row|line|index|idx|order|nr|number|s\.?no){_NUMBER})"  # NO is nitric oxide
+SAMPLE_ID = rf"(?i){_GAP}(?:{_SAMPLES}){_NUMBER}"
+SUBJECT = rf"(?i)(?:{_SUBJECTS}|group){_NUMBER}|.*[\s_.-](?:{_SUBJECTS}){_GAP}(?:id|no|number|code)"
+ANY_ID = r".*(?:[\s_.-](?i:id)|[a-z]I[Dd])"
+DATE = r"(?i)(?:.*[\s_.-])?(?:date|datetime|timestamp)|date[\s_.-].*"
+RUN = rf"(?i)(?:(?:sample|{_RUNS}){_GAP})?(?:{_RUNS}){_NUMBER}"
+BOOKKEEPING = (ROW_NAMES, COUNTER, SAMPLE_ID, SUBJECT, ANY_ID, RUN, LABEL)
+
+
+def odd_names(names: Sequence[str]) -> np.ndarray:
+    """Which names stand apart from a series, such as M1…M236 or wavelengths, that most others form.
+
+    Odd names among the members stay: a gene list has its control probes there.
+    """
+    digits = r"-?\d(?:[\d.,_/-]*\d)?(?: \(\d+\))?"
+    shapes = pc.replace_substring_regex(pa.array(names, pa.string()), digits, "0").to_pylist()
+    sizes = Counter(shapes)
+    odd = np.zeros(len(names), bool)
+    series, size = max(sizes.items(), key=lambda item: item[1], default=("", 0))
+    if size >= max(8, 0.75 * len(names)) and "0" in series:
+        first, last = shapes.index(series), len(names) - 1 - shapes[::-1].index(series)
+        outside = [*range(first), *range(last + 1, len(names))]
+        strays = [index for index in outside if sizes[shapes[index]] < 3]
+        odd[strays] = len(strays) <= 20
+    return odd
+
+
+def named(names: Sequence[str] | np.ndarray, *patterns: str) -> np.ndarray:
+    """The indices of the names that fit any of the patterns."""
+    return np.flatnonzero(matching(names, "|".join(f"(?:{pattern})" for pattern in patterns)))

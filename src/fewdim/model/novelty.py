@@ -1,0 +1,75 @@
+"""Whether a sample resembles the rows that a PLS model was trained on."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import chdtri, fdtri
+
+from ..core.arrays import Floats, Ints
+from ..core.folds import deal_folds
+from ..core.scaling import apply_scaling
+from ..core.threads import blocks
+from ..estimators.plsda import PLSDA
+
+CONFIDENCE = 0.99
+
+
+@dataclass(frozen=True)
+class Domain:
+    """Hotelling's T² within a PLS model and the squared residual Q off it, with their limits."""
+
+    columns: Ints
+    mean: Floats
+    scale_weights: Floats
+    rotations: Floats  # (columns, components), giving scores of unit variance
+    loadings: Floats  # (columns, components)
+    t2_limit: float = np.inf
+    q_limit: float = np.inf
+
+    def distances(self, X: Floats) -> tuple[Floats, Floats]:
+        """T² and Q of preprocessed rows."""
+        t2, q = np.empty((2, len(X)))
+        for rows in blocks(len(X), max(8, (1 << 17) // X.shape[1])):
+            residuals = apply_scaling(X[rows].take(self.columns, axis=1), self.mean, self.scale_weights)
+            scores = residuals @ self.rotations
+            residuals -= scores @ self.loadings.T
+            t2[rows], q[rows] = np.vecdot(scores, scores), np.vecdot(residuals, residuals)
+        return t2, q
+
+
+def fit_domain(
+    X: Floats, y: Ints, groups: Ints | None, columns: Ints, n_components: int, scale: str
+) -> Domain:
+    """The domain of a PLS model of all classes on these columns of preprocessed rows."""
+    domain = _unlimited(X, y, columns, n_components, scale)
+    # A model's own rows lie closer to it than new ones do, so Q's limit comes from held-out rows.
+    fitted_t2, residuals = domain.distances(X)
+    for train, test in deal_folds(y, 5, groups).splits():
+        if np.ptp(y[train]) > 0:
+            residuals[test] = _unlimited(X[train], y[train], columns, n_components, scale).distances(X[test])[
+                1
+            ]
+    n, a = len(y), max(1, int(domain.rotations.any(axis=0).sum()))
+    t2_limit = a * (n * n - 1) / (n * max(n - a, 1)) * fdtri(a, max(n - a, 1), CONFIDENCE)
+    rounding = 1e-12 * float(np.vecdot(domain.loadings, domain.loadings).sum())
+    q_limit = max(_chi_square_limit(residuals), float(np.quantile(residuals, CONFIDENCE)), rounding)
+    t2_limit = max(float(t2_limit), float(np.quantile(fitted_t2, CONFIDENCE)))
+    return Domain(
+        columns, domain.mean, domain.scale_weights, domain.rotations, domain.loadings, t2_limit, q_limit
+    )
+
+
+def _unlimited(X: Floats, y: Ints, columns: Ints, n_components: int, scale: str) -> Domain:
+    used = X if len(columns) == X.shape[1] else X.take(columns, axis=1)
+    model = PLSDA(n_components=n_components, scale=scale).fit(used, y)
+    spread = model.transform(used).std(axis=0, ddof=1)
+    rotations = np.divide(model.x_rotations_, spread, out=np.zeros_like(model.x_rotations_), where=spread > 0)
+    return Domain(columns, model.mean_, model.scale_weights_, rotations, model.x_loadings_ * spread)
+
+
+def _chi_square_limit(values: Floats) -> float:
+    """The quantile of the scaled chi-square with the same mean and variance (Box 1954)."""
+    mean, variance = values.mean(), values.var(ddof=1)
+    if not variance > 1e-12 * mean**2:
+        return float(mean)
+    return float(variance / (2 * mean) * chdtri(2 * mean**2 / variance, 1 - CONFIDENCE))
