@@ -9,7 +9,8 @@ import pandas as pd
 
 from .core.arrays import Floats, Ints
 from .errors import InputError, counted, listing
-from .estimators.inputs import as_matrix, column_names, real_number, whole_number
+from .estimators.inputs import as_matrix, column_names
+from .parameters import real_number, whole_number
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,8 @@ from naive import mcnemar
 from numpy.testing import assert_allclose
 from scipy.stats import chi2
 
-from fewdim.core.mcnemar import Scorer, row_weights
+from fewdim.core.mcnemar import Scorer
+from fewdim.design.design import Design
 
 
 def test_the_p_value_is_the_chi_squared_test_with_continuity_correction():
@@ -22,7 +23,7 @@ def test_the_p_value_is_the_chi_squared_test_with_continuity_correction():
 def test_scores_p_values_and_choices_equal_the_twin(scoring, groups, repeats):
     rng = np.random.default_rng(repeats)
     y = np.repeat([0, 1, 3], [25, 14, 6])
-    scorer = Scorer(row_weights(y, scoring), groups, repeats)
+    scorer = Design(groups).scorer(y, scoring, repeats)
     for alpha in (0.01, 0.1, 0.3, 0.5, 0.9, 1):
         correct = rng.binomial(repeats, np.linspace(0.5, 0.8, 8), (45, 8)) / repeats
         choice, scores, p_values = scorer.choose(correct, alpha)

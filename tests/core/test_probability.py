@@ -5,7 +5,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import softmax
 
-from fewdim.core.probability import fit_temperature, probabilities
+from fewdim.core.calibration import fit_temperature
+from fewdim.core.probability import probabilities
 
 
 @pytest.mark.parametrize("n_classes", [2, 4])

@@ -103,6 +103,6 @@ def test_counts_with_gaps_are_still_counts():
     X = counts(np.arange(41) * 50 + 500)
     X[0] = np.nan
     fitted = Preprocessor().fit(X)
-    assert (fitted.medians_ % 1).any()
+    assert (fitted.steps_[0].values % 1).any()
     assert fitted.kind_ == "counts"
     assert Preprocessor().fit(X + np.arange(200) % 2 / 2).kind_ != "counts"

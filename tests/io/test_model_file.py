@@ -57,7 +57,8 @@ def npy_bytes(array):
 def test_every_public_estimator_has_a_kind_and_every_kind_a_stored_file():
     public = [getattr(fd, name) for name in fd.__all__ if name[0].isupper()]
     assert {cls for cls in public if issubclass(cls, BaseEstimator)} <= KIND_NAMES.keys()
-    assert KINDS.keys() - {"pls-domain"} <= ESTIMATORS.keys() == {f.stem for f in FOLDER.glob("*.fewdim")}
+    estimators = {name for name, kind in KINDS.items() if issubclass(kind.cls, BaseEstimator)}
+    assert estimators <= ESTIMATORS.keys() == {f.stem for f in FOLDER.glob("*.fewdim")}
 
 
 @pytest.mark.parametrize("name", ESTIMATORS)
@@ -139,8 +140,8 @@ def test_missing_foreign_and_newer_files_are_refused(path):
     X.to_pickle(path)
     with pytest.raises(fd.InputError, match="not a fewdim model"):
         fd.load(path)
-    with pytest.raises(fd.InputError, match=r"format 2.*newer fewdim"):
-        fd.load(repack(path, members("lda")[0] | {"version": 2}, {}))
+    with pytest.raises(fd.InputError, match=r"format 99.*newer fewdim"):
+        fd.load(repack(path, members("lda")[0] | {"version": 99}, {}))
 
 
 def test_an_unknown_parameter_is_passed_over_but_an_unknown_field_is_not(path):

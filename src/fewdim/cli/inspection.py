@@ -31,32 +31,30 @@ def inspect_file(path: str, reading: Reading, selecting: Selecting, as_json: boo
 
 def _model_summary(path: str) -> dict[str, Any]:
     # A table needs none of the estimators, which are slow to import.
-    from ..io.models.file import read_model_file
-    from ..io.models.kinds import KIND_NAMES
-    from .prediction import required_inputs, used_inputs
+    from ..io.models.file import read_model_file, stored_part
+    from ..model.model import Model
 
     saved = read_model_file(path)
-    model, preprocessor = saved.model, getattr(saved.model, "preprocessor_", None)
-    method = getattr(model, "estimator_", model)
-    parts = getattr(method, "estimators_", [method])
-    required = required_inputs(model)
+    model, names = saved.model, saved.model._input_names()
+    method = model.estimator_ if isinstance(model, Model) else model
+    members = [stored_part(member) for member in model.members()]
     return {
         "format_version": saved.version,
         "written_by": saved.written_by,
-        "kind": KIND_NAMES[type(parts[0])],
-        "pairwise": parts[0] is not method,
+        "kind": members[0]["kind"],
+        "pairwise": model.members()[0] is not method,
         "tuned": {
-            name: [getattr(part, f"{name}_") for part in parts]
+            name: [member["fields"][name] for member in members]
             for name in _CHOICES
-            if all(hasattr(part, f"{name}_") for part in parts)
+            if name in members[0]["fields"]
         },
-        "preprocessing": preprocessor and preprocessor.describe(),
+        "preprocessing": model.preprocessor_.describe() if isinstance(model, Model) else None,
         "target": saved.target,
-        "classes": [str(name) for name in getattr(model, "classes_", ())],
+        "classes": [str(name) for name in stored_part(model)["fields"].get("classes", ())],
         "n_features_in": model.n_features_in_,
-        "features": used_inputs(model).tolist(),
-        "required_features": required.tolist(),
-        "training_rows": any(hasattr(part, "row_classes_") for part in parts),
+        "features": names[model.used_variables()].tolist(),
+        "required_features": names[model.required_variables()].tolist(),
+        "training_rows": model.members()[0].keeps_rows,
     }
 
 
@@ -65,7 +63,7 @@ def _model_sentences(path: str, summary: dict[str, Any]) -> list[str]:
     used, required = summary["features"], summary["required_features"]
     sentences = [
         f"{path} is a model file of format {summary['format_version']}, from fewdim {summary['written_by']}.",
-        f"Method: {summary['kind']}{', for each pair of classes' * summary['pairwise']}{tuned}.",
+        f"Method: {summary['kind']}{', for each pair of classes' if summary['pairwise'] else ''}{tuned}.",
         summary["preprocessing"] and f"Preprocessing: {summary['preprocessing']}.",
         summary["classes"] and f"Classes: {listing(summary['classes'], _MOST_NAMES)}.",
         summary["target"] and f"Label column: {summary['target']!r}.",

@@ -10,11 +10,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..errors import InputError, counted, listing
+from ..estimators.base import Classifier
+from ..estimators.inputs import require_unique
 from ..io.models.archive import is_model_file
 from ..io.models.file import ModelFile, read_model_file
 from ..io.output import check_csv_name, check_output, csv_text, write_csv
 from ..io.table import Table, read_new_samples
-from ..model.model import Model, require_unique
+from ..model.model import Model
 from . import terminal
 from .options import Reading
 from .reading import description, files_named, leave_unscored
@@ -27,7 +29,7 @@ def predict_file(path: str, data: str, output: str | None, absent: str | None, r
         check_output(output, files_named(path, data, reading.labels))
         check_csv_name(output)
     saved = read_model_file(path)
-    if not hasattr(saved.model, "feature_names_in_"):
+    if saved.model.given_names() is None:
         raise InputError(
             f"{path} has no column names to match. Fit the model on a data frame, and save it again."
         )
@@ -40,28 +42,26 @@ def predict_file(path: str, data: str, output: str | None, absent: str | None, r
     else:
         write_csv(results, output)
         terminal.note(f"Wrote {counted(len(results), 'row')} to {output}.")
-    if getattr(saved.model, "domain_", None) is not None and results["outside"].any():
+    if _flags_outliers(saved.model) and results["outside"].any():
         outside = _sample_names(table)[results["outside"].to_numpy()]
         terminal.note(
             f"Outside the training data: {counted(len(outside), 'sample')} ({listing(outside)}). "
             "Distrust their predictions."
         )
-    if table.y is not None and hasattr(saved.model, "predict"):
+    if table.y is not None and isinstance(saved.model, Classifier):
         _report_error(table.y, results["predicted"], terminal.note if output is None else terminal.say)
 
 
-def required_inputs(model: Any) -> NDArray:
-    if isinstance(model, Model):
-        return model.required_features_
-    return model._input_names()[getattr(model, "support_", slice(None))]
+def _flags_outliers(model: Any) -> bool:
+    return isinstance(model, Model) and model.domain_ is not None
 
 
 def _read(saved: ModelFile, data: str, absent: str | None, reading: Reading) -> Table:
-    known = saved.model.classes_.tolist() if hasattr(saved.model, "predict") else []
+    known = saved.model.classes_.tolist() if isinstance(saved.model, Classifier) else []
     options = asdict(replace(reading, target=reading.target or saved.target))
     table = read_new_samples(
         data,
-        required_inputs(saved.model),
+        saved.model.feature_names_in_[saved.model.required_variables()],
         known_classes=known,
         absent=absent,
         aliases=saved.aliases,
@@ -76,11 +76,6 @@ def _read(saved: ModelFile, data: str, absent: str | None, reading: Reading) -> 
     return table
 
 
-def used_inputs(model: Any) -> NDArray:
-    """The required variables, less those that only serve to normalise each sample."""
-    return getattr(model, "selected_features_", required_inputs(model))
-
-
 def _sample_names(table: Table) -> NDArray:
     """The ids, with the row of the output where an id alone would not tell which sample is meant."""
     names = table.ids.copy()
@@ -91,7 +86,7 @@ def _sample_names(table: Table) -> NDArray:
 
 def _weak_spots(model: Any, table: Table, absent: str | None) -> list[str]:
     """Notes on predictions that rest on less than they seem to."""
-    used = table.X[used_inputs(model)]
+    used = table.X[model.feature_names_in_[model.used_variables()]]
     if not used.shape[1]:
         return ["The model is the baseline: it uses no variable, so every prediction is a guess."]
     notes, missing = [], used.isna().to_numpy()
@@ -117,17 +112,17 @@ def _results(model: Any, table: Table) -> pd.DataFrame:
         if isinstance(model, Model)
         else table.X.reindex(columns=model.feature_names_in_, fill_value=0.0)
     )
-    if hasattr(model, "predict"):
+    if isinstance(model, Classifier):
         numbers, names = model.predict_proba(X), [f"p_{name}" for name in model.classes_]
     else:
         numbers, names = model.transform(X), list(model.get_feature_names_out())
     if len(overflowed := table.ids[~np.isfinite(numbers).all(axis=1)]):
         raise InputError(f"The model gives no finite result for {listing(overflowed)}. Check their values.")
     results = pd.DataFrame(numbers, columns=names)
-    if hasattr(model, "predict"):
+    if isinstance(model, Classifier):
         results.insert(0, "predicted", model.classes_[numbers.argmax(axis=1)])
     results.insert(0, "id", table.ids, allow_duplicates=True)
-    if getattr(model, "domain_", None) is not None:
+    if _flags_outliers(model):
         results["outside"] = model.outlier_scores(X)["outside"].to_numpy()
     return results
 

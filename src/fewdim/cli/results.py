@@ -67,15 +67,17 @@ def _cells(row: dict[str, Any]) -> dict[str, str]:
 def _print_methods(rows: list[dict[str, Any]], recommended: str | None) -> None:
     cells = [_cells(row) for row in rows]
     headings = [heading for heading in max(cells, key=len) if recommended or heading != "p"]
-    names = [row["name"] + "*" * (row["name"] == recommended) for row in rows]
+    names = [row["name"] + ("*" if row["name"] == recommended else "") for row in rows]
     body = [[name, *(own.get(key, "") for key in headings)] for name, own in zip(names, cells, strict=True)]
     header, *lines = terminal.aligned([["method", *headings], *body])
     tuned = [describe_tuning(row.get("tuned", {})).replace("–", "-") for row in rows]
     beside = any(tuned) and len(header) + 2 + max(map(len, ["tuned", *tuned])) <= terminal.width()
-    terminal.line(header + "  tuned" * beside, "dim")
+    terminal.line(f"{header}  tuned" if beside else header, "dim")
     for row, name, text, choice in zip(rows, names, lines, tuned, strict=True):
         if row["status"] == "ok":
-            terminal.line(f"{text}  {choice * beside}".rstrip(), "bold" if name != row["name"] else "")
+            terminal.line(
+                (f"{text}  {choice}" if beside else text).rstrip(), "bold" if name != row["name"] else ""
+            )
         else:
             terminal.say(f"{name.ljust(max(map(len, ['method', *names])))}  {row['status']}: {row['reason']}")
     if recommended:
@@ -127,9 +129,8 @@ def _print_classes(result: Comparison, recommended: dict[str, Any]) -> None:
     terminal.heading("Held-out samples by true class")
     if len(names) <= _MOST_CONFUSED_CLASSES:
         averaged = len(result.repeats) > 1
-        terminal.say(
-            f"On the right, what they were predicted as{' (mean of the repeats)' * averaged}.", "dim"
-        )
+        meaning = "On the right, what they were predicted as"
+        terminal.say(f"{meaning} (mean of the repeats)." if averaged else f"{meaning}.", "dim")
         rows = _with_confusion(rows, [[f"{n:,.{int(averaged)}f}" for n in row] for row in found.confusion])
     terminal.table(rows)
     if "positive" in recommended:

@@ -4,8 +4,8 @@ from typing import Any
 
 from .. import datasets
 from ..errors import InputError, counted, listing
-from ..estimators.inputs import one_of
 from ..io.output import check_csv_name, check_output, write_csv
+from ..parameters import one_of
 from . import terminal
 
 _MOST_CELLS = 200_000_000

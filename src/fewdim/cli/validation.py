@@ -129,4 +129,4 @@ class Run:
             return
         content = result.to_dict()
         content["data"] |= {"notes": notes + content["data"]["notes"], "target": table.target}
-        terminal.print_json(content | ({"tuning": [path.to_dict() for path in paths]} if one_method else {}))
+        terminal.print_json(content | ({"tuning": tuning.as_dicts(paths)} if one_method else {}))

@@ -10,6 +10,11 @@ Bools = NDArray[np.bool_]
 TIE = 1e-12
 
 
+def ceil_div(a: int, b: int) -> int:
+    """a / b, rounded up."""
+    return (a + b - 1) // b
+
+
 def first_best(scores: Floats) -> int:
     """The index of the first score that ties with the highest."""
     return int(np.argmax(scores >= scores.max() - TIE))

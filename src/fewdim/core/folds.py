@@ -64,14 +64,6 @@ def deal_folds(
     return Folds.from_assignment(fold_of[groups])
 
 
-def renumbered(groups: Ints | None, rows: Ints) -> Ints | None:
-    """The groups of some rows, numbered again from 0 in order of appearance."""
-    if groups is None:
-        return None
-    _, first, codes = np.unique(groups[rows], return_index=True, return_inverse=True)
-    return first.argsort().argsort()[codes]
-
-
 def class_counts_by_group(y: Ints, groups: Ints) -> Floats:
     """Rows per group and class, (groups, classes)."""
     n_classes = y.max() + 1

@@ -8,16 +8,6 @@ from scipy.special import erfc
 
 from .arrays import Floats, Ints, first_best
 
-SCORINGS = ("accuracy", "balanced_accuracy")
-
-
-def row_weights(y: Ints, scoring: str) -> Floats:
-    """Weights with mean 1; for a balanced score, each class present has the same total."""
-    if scoring == "accuracy":
-        return np.ones(len(y))
-    counts = np.bincount(y)
-    return len(y) / (np.count_nonzero(counts) * counts[y])
-
 
 @dataclass(frozen=True)
 class Scorer:

@@ -4,7 +4,6 @@ A score is a log-posterior, or anything that orders the classes in the same way,
 """
 
 import numpy as np
-from scipy.optimize import brentq
 
 from .arrays import Floats, Ints
 
@@ -48,36 +47,3 @@ def probabilities(scores: Floats, temperature: float = 1.0) -> Floats:
     """The softmax of `scores / temperature`, whose largest entry is where the score's is."""
     odds = np.exp((scores - scores.max(axis=1, keepdims=True)) / temperature)
     return make_largest(odds / odds.sum(axis=1, keepdims=True), scores.argmax(axis=1))
-
-
-def fit_temperature(scores: Floats, y: Ints, priors: Floats | None, repeats: int = 1) -> float:
-    """The temperature that best fits held-out scores to Platt's smoothed targets.
-
-    Rows are weighted to the priors. `repeats` is the number of times that each sample occurs.
-    """
-    weights = class_weights(y, scores.shape[1], priors)[y] / len(y)
-    doubt = 1 / (np.bincount(y)[y] / repeats + 2)
-    # Classes lie along the first axis, where NumPy reduces quickly.
-    gaps = np.ascontiguousarray(scores.T)
-    possible = gaps > IMPOSSIBLE * 1e-50
-    gaps = np.where(possible, gaps - gaps.max(axis=0), 0.0)
-    own = (y, np.arange(len(y)))
-    weights = weights * possible[own]  # a fold that lacked the row's class says nothing of the temperature
-    size = -float(np.sum(weights * gaps.min(axis=0)))
-    if size <= 0:
-        return 1.0
-    gaps /= size
-    others = (gaps.sum(axis=0) - gaps[own]) / np.maximum(possible.sum(axis=0) - 1, 1)
-    target = np.sum(weights * ((1 - doubt) * gaps[own] + doubt * others))
-
-    def slope(log_sharpness: float) -> float:
-        odds = np.exp(gaps * np.exp(log_sharpness)) * possible
-        return (
-            np.sum(weights * (np.einsum("ki,ki->i", odds, gaps) / np.maximum(odds.sum(axis=0), 1))) - target
-        )
-
-    # At the flat end the classes differ by a hundredth of a logit: still ordered, and no longer sure.
-    flat, sharp = np.log(0.01), np.log(1e4)
-    if slope(flat) >= 0:
-        return size / float(np.exp(flat))
-    return size / float(np.exp(sharp if slope(sharp) <= 0 else brentq(slope, flat, sharp, xtol=1e-4)))

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from ..core.arrays import Floats, Ints, indicators
 from ..core.scaling import apply_scaling
 from ..errors import InputError
-from .parts import Parts, class_names, class_numbers
+from .sources import class_numbers, fitted, pls_member, pls_members, variable_index
 
 # A variable that the model reproduces exactly would have an infinite selectivity ratio.
 _RESIDUAL_FLOOR = 1e-12
@@ -20,9 +20,9 @@ def explained_variance(model: Any, X: Any, y: ArrayLike, *, classes: ArrayLike |
 
     `classes` names the pair whose model is meant, if the method is pairwise.
     """
-    parts = Parts.of(model)
-    member = parts.pls_model(classes)
-    return fit_by_component(member, *own_rows(member, parts.prepare(X), class_codes(parts, y), parts))
+    model = fitted(model)
+    member = pls_member(model, classes)
+    return fit_by_component(member, *_own_rows(member, model, model.prepare(X), y))
 
 
 def fit_by_component(model: Any, X: Floats, y: Ints) -> pd.DataFrame:
@@ -43,14 +43,14 @@ def selectivity_ratio(model: Any, X: Any, y: ArrayLike) -> pd.DataFrame:
 
     X and y are the training rows. There is one column for each contrast, as in `coefficients`.
     """
-    parts = Parts.of(model)
-    members, used = parts.pls_members(), np.flatnonzero(parts.support)
-    prepared, codes = parts.prepare(X)[:, used], class_codes(parts, y)
-    ratios = [_selectivity(member, own_rows(member, prepared, codes, parts)[0], used) for member in members]
-    names = [name for member in members for name in class_names(member.classes_)]
-    values = np.zeros((len(parts.names), len(names)))
+    model = fitted(model)
+    members, used = pls_members(model), np.flatnonzero(model.used_variables())
+    prepared = model.prepare(X)[:, used]
+    ratios = [_selectivity(member, _own_rows(member, model, prepared, y)[0], used) for member in members]
+    names = model.linear_rule().names()
+    values = np.zeros((model.n_features_in_, len(names)))
     values[used] = np.hstack(ratios)
-    return pd.DataFrame(values, parts.index(), names)
+    return pd.DataFrame(values, variable_index(model), names)
 
 
 def _selectivity(model: Any, X: Floats, used: Ints) -> Floats:
@@ -68,12 +68,12 @@ def opls_scores(model: Any, X: Any, y: ArrayLike, *, classes: ArrayLike | None =
     X and y are the training rows. The predictive score alone gives the model's predictions, and rises
     towards the second class. `classes` names the pair whose model is meant, if the method is pairwise.
     """
-    parts = Parts.of(model)
-    member = parts.pls_model(classes)
+    model = fitted(model)
+    member = pls_member(model, classes)
     if len(member.classes_) != 2:
         raise InputError("OPLS-DA is for two classes. Fit the model on two, or use Pairwise.")
-    codes, prepared = class_codes(parts, y), parts.prepare(X)
-    training = member.component_scores(own_rows(member, prepared, codes, parts)[0])
+    prepared = model.prepare(X)
+    training = member.component_scores(_own_rows(member, model, prepared, y)[0])
     scores = member.component_scores(prepared) @ opls_rotation(member, training)
     names = ["predictive", *(f"orthogonal {a}" for a in range(1, scores.shape[1]))]
     return pd.DataFrame(scores, X.index if isinstance(X, pd.DataFrame) else None, names)
@@ -93,15 +93,12 @@ def opls_rotation(model: Any, training_scores: Floats) -> Floats:
     return rotation
 
 
-def class_codes(parts: Parts, y: ArrayLike) -> Ints:
-    return class_numbers(parts.whole.classes_, y)
-
-
-def own_rows(member: Any, X: Floats, y: Ints, parts: Parts) -> tuple[Floats, Ints]:
-    """The rows of the classes that this model was fitted on."""
+def _own_rows(member: Any, model: Any, X: Floats, labels: ArrayLike) -> tuple[Floats, Ints]:
+    """The rows of the classes that this member was fitted on."""
+    y = class_numbers(model.classes_, labels)
     if len(y) != len(X):
         raise InputError(f"X has {len(X):,} rows, but y has {len(y):,} labels. Give one per row.")
-    own = np.isin(y, class_numbers(parts.whole.classes_, member.classes_))
+    own = np.isin(y, class_numbers(model.classes_, member.classes_))
     return (X, y) if own.all() else (X[own], y[own])
 
 

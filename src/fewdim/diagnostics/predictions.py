@@ -4,11 +4,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn import metrics
 
 from ..core.arrays import Floats
 from ..evaluation.result import Comparison
-from .parts import class_numbers
 from .sampling import sample_rows
+from .sources import class_numbers
 
 _MOST_ROC_ROWS = 20_000
 
@@ -55,9 +56,5 @@ def roc_curve(result: Comparison, positive: Any, method: str | None = None) -> t
     """
     found, [k] = result[method or result.recommended], class_numbers(result.classes, [positive])
     rows = sample_rows(found.y, _MOST_ROC_ROWS)
-    scores = found.probabilities[:, rows, k].ravel()
-    order = np.argsort(-scores)
-    hits = np.tile(found.y[rows] == k, len(found.probabilities))[order]
-    last_of_ties = np.append(np.diff(scores[order]) != 0, True)
-    false, true = (np.append(0, part.cumsum()[last_of_ties]) / part.sum() for part in (~hits, hits))
-    return false, true
+    hits = np.tile(found.y[rows] == k, len(found.probabilities))
+    return metrics.roc_curve(hits, found.probabilities[:, rows, k].ravel(), drop_intermediate=False)[:2]

@@ -4,16 +4,14 @@ import numpy as np
 import pandas as pd
 
 from ..core.arrays import Bools, Floats, Ints, indicators
-from ..estimators.inputs import whole_number
 from ..evaluation.result import Comparison
-from ..preprocessing.transforms import PER_SAMPLE
-from .parts import Parts
+from ..parameters import whole_number
 from .pls import selectivity_ratio
 from .sampling import sample_rows
-from .weights import coefficients, importance, is_linear
+from .sources import is_pls
+from .weights import coefficients, importance
 
 _MOST_RANKED_ROWS = 20_000
-_MOST_SNV_COLUMNS = 20_000  # plenty for a spectrum's mean and spread
 
 
 def variable_table(result: Comparison, top: int | None = None, *, selectivity: bool = True) -> pd.DataFrame:
@@ -26,13 +24,13 @@ def variable_table(result: Comparison, top: int | None = None, *, selectivity: b
     The fold change is the mean of the positive class, or else of the highest, over the mean of the other
     classes' means. It is NaN for a variable with negative values, and after the "snv" transform.
     """
-    parts, data, ranking = Parts.of(result), result.study.data, importance(result)
-    columns = ranked_columns(ranking, parts.support, top)
-    values = comparable_values(result, columns)
+    model, data, ranking = result.model, result.study.data, importance(result)
+    columns = ranked_columns(ranking, model.support_, top)
+    values = model.preprocessor_.comparable(data.X, columns)
     means = _class_means(values, data.y, data.n_classes)
     highest = np.nan_to_num(means, nan=-np.inf).argmax(axis=0)
     above = highest if result.positive is None else np.full(len(columns), result.positive)
-    signed = (values < 0).any(axis=0) | (result.model.preprocessor_.transformation_ == "snv")
+    signed = (values < 0).any(axis=0) | (model.preprocessor_.transformation_ == "snv")
     table = pd.DataFrame(
         {
             "importance": ranking.to_numpy()[columns],
@@ -44,10 +42,10 @@ def variable_table(result: Comparison, top: int | None = None, *, selectivity: b
         ranking.index[columns],
     )
     table.attrs["importance"] = ranking.name
-    if is_linear(parts) and data.n_classes == 2:
+    if model.linear_rule() and data.n_classes == 2:
         found = coefficients(result)
         table["coefficient"], table.attrs["unit"] = found.to_numpy()[columns, 0], found.attrs["unit"]
-    if parts.is_pls and selectivity:
+    if is_pls(model) and selectivity:
         ratios = selectivity_ratio(result.model, data.X, result.classes[data.y])
         table["selectivity_ratio"] = ratios.to_numpy()[columns].max(axis=1)
     return table
@@ -57,21 +55,6 @@ def ranked_columns(ranking: pd.Series, support: Bools, top: int | None) -> Ints:
     used = np.flatnonzero(support)
     order = np.argsort(-ranking.to_numpy()[used], kind="stable")
     return used[order[: None if top is None else whole_number("top", top)]]
-
-
-def comparable_values(result: Comparison, columns: Ints) -> Floats:
-    """The values as given, but for each sample's own size where the model takes that out."""
-    X, preprocessor = result.study.data.X, result.model.preprocessor_
-    values = X.take(columns, axis=1)
-    if preprocessor.transformation_ == "snv":
-        spectra = pd.DataFrame(X[:, :: -(-X.shape[1] // _MOST_SNV_COLUMNS)].T)
-        centres, sizes = spectra.mean().to_numpy(), spectra.std().to_numpy()
-    elif preprocessor.transformation_ in PER_SAMPLE:
-        centres, sizes = np.zeros(len(X)), X.sum(axis=1)
-        sizes[np.isnan(sizes)] = np.nansum(X[np.isnan(sizes)], axis=1)
-    else:
-        return values
-    return (values - centres[:, None]) / np.where(sizes > 0, sizes, np.nan)[:, None]
 
 
 def _class_means(values: Floats, y: Ints, n_classes: int) -> Floats:
@@ -91,7 +74,8 @@ def class_quartiles(result: Comparison, columns: Ints) -> Floats:
     """Each class's quartiles as percentiles of all samples, (classes, 3, columns); NaN without values."""
     y = result.study.data.y
     rows = sample_rows(y, _MOST_RANKED_ROWS)
-    ranks = pd.DataFrame(comparable_values(result, columns)[rows]).rank()
+    values = result.model.preprocessor_.comparable(result.study.data.X, columns)
+    ranks = pd.DataFrame(values[rows]).rank()
     percentiles = 100 * (ranks - 0.5) / ranks.count()
     quartiles = percentiles.groupby(y[rows]).quantile(np.array([0.25, 0.5, 0.75]))
     return quartiles.to_numpy().reshape(len(result.classes), 3, len(columns))

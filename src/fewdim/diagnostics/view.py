@@ -1,22 +1,21 @@
 """PLS scores and Q² of rows that took no part in preprocessing, selection or fitting."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import clone
 
 from ..core.arrays import Bools, Floats, Ints, indicators
 from ..errors import InputError
-from ..estimators.inputs import whole_number
 from ..estimators.plsda import PLSDA
 from ..evaluation.result import Comparison
-from ..preprocessing.transforms import PER_SAMPLE
-from .parts import Parts, class_numbers
+from ..model.fold import Fold
+from ..model.model import Model
+from ..parameters import whole_number
 from .pls import fit_by_component, opls_rotation, ratio
 from .sampling import sample_rows
+from .sources import class_numbers, is_pls
 
 MOST_ROWS = 2000
 MOST_CELLS = 1_000_000
@@ -72,7 +71,7 @@ def pls_view(
     ['r2x', 'r2y', 'q2']
     """
     found, folds = result[method or result.recommended], result.repeats[0]
-    refit = _Refit(result, Parts.of(found.model), _rows(result, classes), n_components)
+    refit = _Refit(result, found.model, _rows(result, classes), n_components)
     whole = refit.on(np.ones(len(refit.y), dtype=bool), np.flatnonzero(found.model.support_))
     held_out, opls = np.zeros_like(whole.scores), np.zeros_like(whole.opls)
     press = np.zeros(refit.n_components)
@@ -132,31 +131,37 @@ class _Fit:
 class _Refit:
     """Fits preprocessing and PLS to some of the rows, on as many columns as is quick."""
 
-    def __init__(self, result: Comparison, parts: Parts, rows: Ints, n_components: int | None) -> None:
-        self.X, self.rows, self.y = result.study.data.X, rows, result.study.data.y[rows]
-        self.all_y = result.study.data.y
-        self.preprocessor: Any = parts.preprocessor
+    def __init__(self, result: Comparison, model: Model, rows: Ints, n_components: int | None) -> None:
+        self.data, self.rows, self.y = result.study.data, rows, result.study.data.y[rows]
+        self.preprocessor, n_variables = model.preprocessor_, model.n_features_in_
         self.targets = indicators(self.y, len(result.classes))
         n_classes = len(np.unique(self.y))
         self.binary = n_classes == 2
-        self.scale = parts.members[0].scale if parts.is_pls else "none"
-        own = max(member.n_components_ for member in parts.members) if parts.is_pls else 2
+        self.scale = model.members()[0].scale if is_pls(model) else "none"
+        own = max(member.n_components_ for member in model.members()) if is_pls(model) else 2
         usual = min(max(own, n_classes - 1, _FEWEST_COMPONENTS), _MOST_COMPONENTS)
         self.n_components = usual if n_components is None else whole_number("n_components", n_components)
         self.n_opls = own if n_components is None else n_components
         self.most_columns = max(50, MOST_CELLS // len(rows) // max(1, n_classes // 8))
-        self.too_wide = self.X.shape[1] * len(rows) > 2 * MOST_CELLS
+        self.too_wide = n_variables * len(rows) > 2 * MOST_CELLS
         # One order for all folds, so that their samples of columns overlap. It owes nothing to the labels.
-        self.order = np.random.default_rng(0).permutation(self.X.shape[1])
-        self.thinned = False
+        self.order = np.random.default_rng(0).permutation(n_variables)
+        self.thinned, self.design, self.template = False, self.data.design.subset(rows), self.preprocessor
+        if self.too_wide:  # a sample of columns would mislead the automatic rule
+            self.template = self.preprocessor.decided()
 
     def on(self, train: Bools, selected: Ints | None) -> _Fit:
         scores, opls = np.zeros((len(train), self.n_components)), np.zeros((len(train), 2))
         if len(np.unique(self.y[train])) < 2:
             return _Fit(scores, opls, pd.DataFrame())
-        X = self._prepared(train, self._thin(selected))
-        model = PLSDA(n_components=self.n_components, scale=self.scale).fit(X[train], self.y[train])
-        own = model.transform(X)
+        columns = self._thin(selected)
+        inputs = self._inputs(columns)
+        data = replace(self.data, X=self.data.X[np.ix_(self.rows, inputs)], y=self.y, design=self.design)
+        fold = Fold(data, self.template, (np.flatnonzero(train), np.arange(len(train))))
+        places = np.searchsorted(inputs, columns)
+        model = fold.fit(PLSDA(n_components=self.n_components, scale=self.scale), places)
+        X = fold.held_out[:, places]
+        own = model.component_scores(X)
         scores[:, : own.shape[1]] = own
         if self.binary:
             kept = own[:, : self.n_opls]
@@ -172,27 +177,20 @@ class _Refit:
         self.thinned = True
         return np.sort(self.order[np.isin(self.order, selected, kind="table")][: self.most_columns])
 
-    def _prepared(self, train: Bools, columns: Ints) -> Floats:
-        preprocessor, inputs = clone(self.preprocessor), np.arange(self.X.shape[1])
-        if self.too_wide:  # a sample of columns would mislead the automatic rule
-            preprocessor.set_params(
-                scale=self.preprocessor.scale_, transformation=self.preprocessor.transformation_
-            )
-            inputs = np.union1d(columns, self.order[: self.most_columns]) if self._normalises else columns
-        X = self.X[np.ix_(self.rows, inputs)]
-        return preprocessor.fit(X[train], self.y[train])._apply(X)[:, np.searchsorted(inputs, columns)]
-
-    @property
-    def _normalises(self) -> bool:
-        return self.preprocessor.transformation_ in PER_SAMPLE
+    def _inputs(self, columns: Ints) -> Ints:
+        """The columns to preprocess: of very wide data, only a sample beyond those that are used."""
+        if not self.too_wide:
+            return np.arange(len(self.order))
+        return (
+            np.union1d(columns, self.order[: self.most_columns]) if self.preprocessor.per_sample else columns
+        )
 
     def note(self) -> str:
-        available = np.isin(self.all_y, self.y, kind="table").sum()
-        limits = [f"a random {len(self.rows):,} of the {available:,} samples"] * int(
-            len(self.rows) < available
-        )
+        limits = []
+        if len(self.rows) < (available := np.isin(self.data.y, self.y, kind="table").sum()):
+            limits.append(f"a random {len(self.rows):,} of the {available:,} samples")
         if self.thinned:
             limits.append(f"a random {self.most_columns:,} of the variables, which can hide a sparse signal")
-        elif self.too_wide and self._normalises:
+        elif self.too_wide and self.preprocessor.per_sample:
             limits.append(f"a random {self.most_columns:,} further variables to normalise each sample")
         return f"The data are large, so this view uses {' and '.join(limits)}." if limits else ""

@@ -1,33 +1,36 @@
-"""What the estimators share: column names, prediction from scores, and selection."""
+"""What the estimators share: their contract, column names, prediction from scores, and selection."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-from sklearn import get_config
 from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.utils import Tags
-from sklearn.utils.metadata_routing import get_routing_for_object
-from sklearn.utils.validation import check_is_fitted, has_fit_parameter
+from sklearn.utils.validation import check_is_fitted
 
 from ..core.arrays import Bools, Floats, Ints
-from ..core.folds import renumbered
-from ..core.mcnemar import SCORINGS, Scorer, row_weights
-from ..core.probability import LEAST_PROBABILITY, class_weights, fit_temperature, make_largest, probabilities
+from ..core.calibration import Calibration
+from ..core.folds import Folds
+from ..core.mcnemar import Scorer
+from ..core.probability import class_weights, probabilities
+from ..design.design import Design
 from ..errors import InputError, listing
-from .inputs import as_matrix, column_names, encode_keys, encode_labels, one_of, resolve_priors
+from .contract import Contrasts, Importance, TuningPath
+from .inputs import as_matrix, column_names, encode_keys, encode_labels, resolve_priors
 
 
 @dataclass(frozen=True)
 class Training:
-    """Checked training data, with classes and groups numbered from 0."""
+    """Checked training data, with the classes numbered from 0."""
 
     X: Floats
     y: Ints
     classes: NDArray
-    groups: Ints | None
-    priors: Floats | None
+    design: Design = field(default_factory=Design)
+    priors: Floats | None = None
+    names: NDArray[np.object_] | None = None
 
     @property
     def n_classes(self) -> int:
@@ -35,20 +38,71 @@ class Training:
 
     def subset(self, rows: Ints) -> "Training":
         """Some rows. Classes keep their numbers, also those that are then absent."""
-        return Training(self.X[rows], self.y[rows], self.classes, renumbered(self.groups, rows), self.priors)
+        return replace(self, X=self.X[rows], y=self.y[rows], design=self.design.subset(rows))
 
     def class_weights(self) -> Floats:
         """What a row of each class counts for: its prior over its share."""
         return class_weights(self.y, self.n_classes, self.priors)
 
     def scorer(self, scoring: Any) -> Scorer:
-        return Scorer(row_weights(self.y, one_of("scoring", scoring, SCORINGS)), self.groups)
+        return self.design.scorer(self.y, scoring)
+
+    def folds(self, cv: Any) -> Folds:
+        return self.design.folds(cv, self.X, self.y)
 
 
 class Estimator(BaseEstimator):
-    """Remembers the columns seen in `fit`, numeric names included, and insists on them afterwards."""
+    """The contract: all that validation, diagnostics, figures and commands ask of a fitted estimator.
 
+    It also remembers the columns seen in `fit`, numeric names included, and insists on them afterwards.
+    """
+
+    selects = False  # whether `fit` marks the variables that it uses in `support_`
+    keeps_rows = False  # whether prediction needs the training rows
+    support_: Bools
+    _importance: Importance | None = None
+    _path: TuningPath | None = None
     _allows_missing: ClassVar[bool] = False
+
+    def used_variables(self) -> Bools:
+        """The mask of the variables that the results depend on."""
+        return self.support_ if self.selects else np.ones(self.n_features_in_, dtype=bool)
+
+    def required_variables(self) -> Bools:
+        """The mask of the inputs that new rows must have."""
+        return self.used_variables()
+
+    def members(self) -> list[Any]:
+        """The estimators that do the work: this one, or one for each pair of classes."""
+        return [self]
+
+    def template(self) -> Any:
+        """The estimator that the members are copies of, and whose parameters are the method's."""
+        return self
+
+    def importance(self) -> Importance | None:
+        """The method's own measure, if it has one. A loaded model has none."""
+        return self._importance
+
+    def tuning_path(self) -> TuningPath | None:
+        """What `fit` tried, if it tunes. A loaded model has none."""
+        return self._path
+
+    def tuned(self) -> dict[str, Any]:
+        """What `fit` chose, by name, as plain numbers and text."""
+        return {}
+
+    def linear_rule(self) -> Contrasts | None:
+        """The coefficients, if the method is linear."""
+        return None
+
+    def prepare(self, X: Any) -> Floats:
+        """New rows as the members see them."""
+        return self._new_rows(X)
+
+    def given_names(self) -> NDArray[np.object_] | None:
+        """The columns' names, if `fit` saw any."""
+        return getattr(self, "feature_names_in_", None)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -67,12 +121,13 @@ class Estimator(BaseEstimator):
     def _training(self, X: Any, y: ArrayLike | None, groups: Any = None) -> Training:
         matrix = self._learn_columns(X)
         self.classes_, codes = encode_labels(y, len(matrix))
-        priors = resolve_priors(getattr(self, "priors", None), len(self.classes_))
-        return Training(matrix, codes, self.classes_, encode_keys(groups, len(matrix)), priors)
+        priors = resolve_priors(getattr(self.template(), "priors", None), len(self.classes_))
+        design = Design(encode_keys(groups, len(matrix)))
+        return Training(matrix, codes, self.classes_, design, priors, self.given_names())
 
     def _new_rows(self, X: Any) -> Floats:
         check_is_fitted(self)
-        names, known = column_names(X), getattr(self, "feature_names_in_", None)
+        names, known = column_names(X), self.given_names()
         if known is not None and names is not None:
             _require_same_names(known, names)
         matrix = as_matrix(X, allow_missing=self._allows_missing)
@@ -86,7 +141,7 @@ class Estimator(BaseEstimator):
     def _input_names(self, given: ArrayLike | None = None) -> NDArray[np.object_]:
         """The inputs' names: those given, those seen in `fit`, or x0, x1, …"""
         check_is_fitted(self)
-        known = getattr(self, "feature_names_in_", None)
+        known = self.given_names()
         if given is None:
             return default_names(self.n_features_in_) if known is None else known
         names = np.asarray(given, dtype=object)
@@ -112,16 +167,20 @@ def _require_same_names(known: NDArray, names: NDArray) -> None:
     }
     for title, found in differences.items():
         if found:
-            message += (
-                f"{title}:\n" + "".join(f"- {name}\n" for name in found[:5]) + "- ...\n" * (len(found) > 5)
-            )
+            shown = [*found[:5], "..."] if len(found) > 5 else found
+            message += f"{title}:\n" + "".join(f"- {name}\n" for name in shown)
     if not any(differences.values()):
         message += f"Feature names must be in the same order as they were in fit.\nThat is {listing(known)}."
     raise InputError(message)
 
 
 class Classifier(ClassifierMixin, Estimator):
-    """Predicts from `_scores`. Estimators that cross-validate also fit a `temperature_`."""
+    """Predicts from `_scores`, which probabilities divide by `temperature_`."""
+
+    temperature_ = 1.0
+    cv_scores_: Floats | None = None  # what the temperature was fitted to
+    tempers_itself = False
+    gives_scores = True  # and not only the winning class
 
     def _scores(self, X: Floats) -> Floats:
         """Finite log-posteriors, (rows, classes), up to a constant per row. The first largest wins."""
@@ -130,11 +189,7 @@ class Classifier(ClassifierMixin, Estimator):
     def _calibrate(self, cv_scores: Floats, data: Training) -> None:
         """Fit the temperature to scores of rows that the model, and all its choices, did not see."""
         self.cv_scores_ = cv_scores
-        self.temperature_ = fit_temperature(cv_scores, data.y, data.priors)
-
-    def tuned(self) -> dict[str, Any]:
-        """What `fit` chose, by name, as plain numbers and text."""
-        return {}
+        self.temperature_ = Calibration(cv_scores[None], data.y, data.priors).temperature()
 
     def predict(self, X: Any) -> NDArray:
         """The class of each row."""
@@ -143,43 +198,20 @@ class Classifier(ClassifierMixin, Estimator):
 
     def predict_proba(self, X: Any) -> Floats:
         """Probabilities of shape (rows, classes), in the order of `classes_`."""
-        return probabilities(self._scores(self._new_rows(X)), getattr(self, "temperature_", 1.0))
+        return probabilities(self._scores(self._new_rows(X)), self.temperature_)
 
 
-def raw_scores(model: Any, X: Floats) -> Floats:
-    """Any fitted classifier's scores for checked rows, (rows, classes), before a temperature."""
-    if isinstance(model, Classifier):
-        return model._scores(X)
-    winners = np.searchsorted(model.classes_, model.predict(X))
-    scores = np.eye(len(model.classes_))[winners]
-    if hasattr(model, "predict_proba"):
-        scores = np.log(np.maximum(model.predict_proba(X), LEAST_PROBABILITY), dtype=np.float64)
-    elif hasattr(model, "decision_function"):
-        margins = np.array(model.decision_function(X), dtype=np.float64)
-        scores = np.column_stack([np.zeros(len(X)), margins]) if margins.ndim == 1 else margins
-    if scores.shape != (len(X), len(model.classes_)) or not np.isfinite(scores).all():
-        raise InputError(f"{type(model).__name__} must give one finite score for each class.")
-    return make_largest(scores, winners)
-
-
-def fit_with_groups(model: Any, X: Any, y: NDArray, groups: Ints | None) -> None:
-    """Fit any estimator, and hand the groups to whatever in it cross-validates."""
-    model.fit(X, y, **({} if groups is None else dict.fromkeys(_group_arguments(model), groups)))
-
-
-def _group_arguments(model: Any) -> list[str]:
-    if get_config()["enable_metadata_routing"] and get_routing_for_object(model).consumes("fit", ["groups"]):
-        return ["groups"]
-    if hasattr(model, "steps"):
-        return [f"{name}__{argument}" for name, step in model.steps for argument in _group_arguments(step)]
-    searches = hasattr(model, "param_grid") or hasattr(model, "param_distributions")
-    return ["groups"] if searches or (hasattr(model, "fit") and has_fit_parameter(model, "groups")) else []
-
-
-class TakesGroups:
-    """Asks scikit-learn's metadata routing for `groups`, so that they reach the inner folds by default."""
+class CrossValidates(Classifier):
+    """Tunes and tempers itself on inner folds, which `groups` reach through metadata routing by default."""
 
     __metadata_request__fit: ClassVar = {"groups": True}
+    tempers_itself = True
+
+    @property
+    def path_(self) -> pd.DataFrame:
+        if (path := self.tuning_path()) is None:
+            raise AttributeError(f"This {type(self).__name__} has no path_.")
+        return path.table()
 
 
 class Projector(TransformerMixin, Estimator):
@@ -198,7 +230,7 @@ class Projector(TransformerMixin, Estimator):
 class Selector(TransformerMixin, Estimator):
     """A transformer that keeps the columns marked in `support_`."""
 
-    support_: Bools
+    selects = True
 
     def get_support(self, indices: bool = False) -> NDArray:
         """The mask of the selected columns, or their numbers."""

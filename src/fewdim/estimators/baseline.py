@@ -25,6 +25,8 @@ class Baseline(Classifier):
     support_ : array of shape (variables,), all False
     """
 
+    selects = True
+
     def __init__(self, *, priors: Any = None) -> None:
         self.priors = priors
 

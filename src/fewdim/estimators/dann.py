@@ -5,21 +5,21 @@ from itertools import product
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 
-from ..core.arrays import Floats, Ints, first_best, highest
+from ..core.arrays import Floats, Ints, ceil_div, first_best, highest
 from ..core.class_moments import class_moments
 from ..core.neighbours.dann import Adaptation
 from ..core.neighbours.search import NeighbourIndex, Queries
 from ..core.threads import in_threads
 from ..errors import InputError
-from .base import TakesGroups, Training
-from .inputs import real_number, whole_number
+from ..parameters import real_number, whole_number
+from .base import CrossValidates, Training
 from .voting import NeighbourClassifier, candidates, checked_neighbors, k_path
 
 
 class _Adaptive(NeighbourClassifier):
+    selects = True
     epsilon: float
     max_features: int | None
     scale: str
@@ -30,11 +30,14 @@ class _Adaptive(NeighbourClassifier):
         real_number("epsilon", self.epsilon, above=True)
         self._learn_scaling(data, self.scale)
         self.support_ = np.ones(self.n_features_in_, dtype=bool)
-        if self.max_features is not None and whole_number("max_features", self.max_features) < len(
-            self.support_
-        ):
+        most = (
+            self.n_features_in_
+            if self.max_features is None
+            else whole_number("max_features", self.max_features)
+        )
+        if most < self.n_features_in_:
             statistics = class_moments(data.X, data.y, data.n_classes).f_statistics()
-            self.support_ = highest(statistics, self.max_features)[0]
+            self.support_ = highest(statistics, most)[0]
             self.scale_weights_ *= self.support_
         self._keep_rows(data)
         variances = np.einsum("ij,ij->j", self.rows_, self.rows_) / len(data.y)
@@ -47,9 +50,8 @@ class _Adaptive(NeighbourClassifier):
 
     def _neighbours(self, queries: Queries) -> tuple[Ints, None]:
         around = self._index.nearest(queries, self.neighborhood_size_)[0]
-        return self._adaptation(self._index).nearest(
-            queries, around, self.shrinkage_, self.n_neighbors_
-        ), None
+        adaptation = self._adaptation(self._index)
+        return adaptation.nearest(queries, around, self.shrinkage_, self.n_neighbors_), None
 
     def local_metric(self, X: Any) -> Floats:
         """The metric Σ at each row, (rows, variables, variables), in the scaled variables."""
@@ -124,7 +126,7 @@ class DANN(_Adaptive):
         return self
 
 
-class DANNCV(TakesGroups, _Adaptive):
+class DANNCV(_Adaptive, CrossValidates):
     """DANN with the k, neighbourhood size and shrinkage of least leave-one-out error.
 
     Parameters
@@ -172,22 +174,18 @@ class DANNCV(TakesGroups, _Adaptive):
         self.scoring = scoring
         self.max_left_out = max_left_out
 
-    def _grid(self) -> dict[str, list[Any]]:
-        sizes = candidates("neighborhood_size", self.neighborhood_size)
-        return {
-            "neighborhood_size": [whole_number("neighborhood_size", size, 2) for size in sizes],
-            "shrinkage": [
-                real_number("shrinkage", value, 0, 1) for value in candidates("shrinkage", self.shrinkage)
-            ],
-        }
-
     def fit(self, X: Any, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Tune with each row, or its whole group, kept out of both searches."""
         data = self._training(X, y, groups)
-        sizes, shrinkages = self._grid().values()
+        sizes, shrinkages = (
+            candidates("neighborhood_size", self.neighborhood_size),
+            candidates("shrinkage", self.shrinkage),
+        )
+        sizes = [whole_number("neighborhood_size", size, 2) for size in sizes]
+        shrinkages = [real_number("shrinkage", value, 0, 1) for value in shrinkages]
         most = len(data.y) if self.max_left_out is None else whole_number("max_left_out", self.max_left_out)
-        left_out = np.sort(np.argsort(data.y, kind="stable")[:: -(-len(data.y) // most)])
-        tested = replace(data, y=data.y[left_out], groups=None)
+        left_out = np.sort(np.argsort(data.y, kind="stable")[:: ceil_div(len(data.y), most)])
+        tested = replace(data, y=data.y[left_out], design=data.design.subset(left_out))
         scorer = tested.scorer(self.scoring)
         self._prepare(data)
         index = self._leave_one_out_index(data)
@@ -211,15 +209,12 @@ class DANNCV(TakesGroups, _Adaptive):
 
         error = np.sum(in_threads(errors, index.query_blocks(len(left_out))), axis=0) / len(left_out)
         self.loo_error_ = error.reshape(max_k, len(sizes), len(shrinkages))
-        k, chosen = divmod(first_best(-error.ravel()), len(settings))
+        best = first_best(-error.ravel())
+        self._path = k_path(self.loo_error_, best, neighborhood_size=sizes, shrinkage=shrinkages)
+        k, chosen = divmod(best, len(settings))
         self.n_neighbors_, (self.neighborhood_size_, self.shrinkage_) = k + 1, settings[chosen]
         self._calibrate_votes(labels[settings[chosen]], None, tested)
         return self
-
-    @property
-    def path_(self) -> pd.DataFrame:
-        """`loo_error_` as a table of n_neighbors, neighborhood_size, shrinkage and tuning_score."""
-        return k_path(self.loo_error_, **self._grid())
 
     def tuned(self) -> dict[str, Any]:
         return super().tuned() | {"neighbourhood": self.neighborhood_size_, "shrinkage": self.shrinkage_}

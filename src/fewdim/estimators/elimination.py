@@ -3,7 +3,6 @@
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 
 from ..core.pls.batch import pls_batch
@@ -11,12 +10,13 @@ from ..core.pls.components import fit_components
 from ..core.pls.elimination import Tuning, eliminate_by_mcnemar, eliminate_in_folds
 from ..core.scaling import SCALE_POWERS
 from ..core.threads import own_threads
-from .base import Selector, TakesGroups
-from .inputs import one_of, real_number, resolve_folds, whole_number
+from ..parameters import one_of, real_number, whole_number
+from .base import CrossValidates, Selector
+from .contract import TuningPath
 from .plsda import PLSClassifier
 
 
-class VIPEliminator(TakesGroups, Selector, PLSClassifier):
+class VIPEliminator(Selector, PLSClassifier, CrossValidates):
     """PLS-DA that drops its least important variables, step by step, and keeps a small subset.
 
     Parameters
@@ -85,7 +85,7 @@ class VIPEliminator(TakesGroups, Selector, PLSClassifier):
         keep_alpha = real_number("keep_alpha", self.keep_alpha, 0, 1)
         tuning = Tuning(
             data.y,
-            resolve_folds(self.cv, data.X, data.y, data.groups),
+            data.folds(self.cv),
             data.scorer(self.scoring),
             data.priors,
             whole_number("max_components", self.max_components),
@@ -95,14 +95,15 @@ class VIPEliminator(TakesGroups, Selector, PLSClassifier):
             path = eliminate_in_folds(batch, tuning, fraction)
         else:
             path = eliminate_by_mcnemar(batch, tuning, fraction, alpha, vip_limit, keep_alpha)
-        self.path_ = pd.DataFrame(
-            {
-                "n_features": [len(step.columns) for step in path.steps],
-                "n_components": [step.n_components for step in path.steps],
-                "tuning_score": [tuning.scorer.scores(step.correct) for step in path.steps],
-                "p_value": path.p_values,
-                "tuning_loss": [step.fold_losses.sum() for step in path.steps],
-            }
+        tried = {
+            "n_features": [len(step.columns) for step in path.steps],
+            "n_components": [step.n_components for step in path.steps],
+            "tuning_score": [tuning.scorer.scores(step.correct) for step in path.steps],
+            "p_value": path.p_values,
+            "tuning_loss": [step.fold_losses.sum() for step in path.steps],
+        }
+        self._path = TuningPath(
+            tried, "n_features", path.kept, loss="tuning_loss" if self.rule == "cv" else None
         )
         kept = path.steps[path.kept]
         self.support_ = np.zeros(self.n_features_in_, dtype=bool)

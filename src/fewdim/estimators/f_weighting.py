@@ -10,6 +10,7 @@ from ..core.arrays import Floats
 from ..core.class_moments import ClassMoments, class_moments, f_weights
 from ..core.scaling import apply_scaling, scale_weights
 from .base import Estimator
+from .contract import Importance
 
 
 class FWeighting(TransformerMixin, Estimator):
@@ -36,6 +37,7 @@ class FWeighting(TransformerMixin, Estimator):
         moments = class_moments(data.X, data.y, data.n_classes)
         self.mean_ = moments.centre[0]
         self.f_statistics_, self.weights_, self.scale_weights_ = (values[0] for values in weigh(moments))
+        self._importance = Importance("F statistic", self.f_statistics_)
         return self
 
     def transform(self, X: Any) -> Floats:

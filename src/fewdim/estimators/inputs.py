@@ -1,7 +1,6 @@
-"""Checks that turn users' arrays, labels and parameters into what the core takes."""
+"""Checks that turn users' arrays and labels into what the core takes."""
 
-from collections.abc import Collection, Iterable
-from numbers import Integral, Real
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -11,16 +10,20 @@ from scipy.sparse import issparse
 from sklearn.utils.validation import check_array, column_or_1d
 
 from ..core.arrays import Floats, Ints
-from ..core.folds import Folds, deal_folds
 from ..errors import InputError, counted, listing
 
 # Sums of squared differences of larger values would overflow.
 LARGEST_VALUE = 1e100
 
 
+def is_frame(X: Any) -> bool:
+    """Of pandas, polars or the like."""
+    return hasattr(X, "columns")
+
+
 def column_names(X: Any) -> NDArray[np.object_] | None:
     """A frame's column names as text, wavelengths included; None for an array."""
-    if not hasattr(X, "columns"):
+    if not is_frame(X):
         return None
     names = X.columns.tolist() if isinstance(X.columns, pd.Index) else X.columns
     return np.array([str(name) for name in names], dtype=object)
@@ -57,7 +60,7 @@ def _plain_values(X: Any) -> Any:
     """The cells of X, with NaN for every kind of missing value."""
     if issparse(X):
         raise InputError("X is a sparse matrix, and these methods need a dense one. Give X.toarray().")
-    if hasattr(X, "columns"):
+    if is_frame(X):
         # One conversion of the whole frame: scikit-learn's checks by column take seconds on wide data.
         cells = X.to_numpy()
         return cells if cells.dtype.kind in "biuf" else _parse_cells(X, cells)
@@ -167,53 +170,24 @@ def resolve_priors(priors: Any, n_classes: int) -> Floats | None:
     return values / values.sum(dtype=np.float64)
 
 
-def resolve_folds(cv: Any, X: Floats, y: Ints, groups: Ints | None) -> Folds:
-    """Folds from a count, a scikit-learn splitter or (train, test) pairs."""
-    if groups is not None and groups.max() == 0:
-        raise InputError("All rows are in one group, so none can be held out. Give at least two groups.")
-    if isinstance(cv, str) or not (hasattr(cv, "split") or isinstance(cv, Iterable)):
-        return deal_folds(y, whole_number("cv", cv, 2), groups)
-    try:
-        splits = list(cv.split(X, y, groups) if hasattr(cv, "split") else cv)
-    except ValueError as error:
-        raise InputError(f"cv cannot split these rows: {error}") from error
-    train, test = np.zeros((2, len(splits), len(y)), dtype=bool)
-    try:
-        for fold, (train_rows, test_rows) in enumerate(splits):
-            train[fold, train_rows] = test[fold, test_rows] = True
-    except (IndexError, TypeError, ValueError) as error:
-        raise InputError(f"cv must hold (train, test) pairs of row numbers below {len(y)}.") from error
-    if (test.sum(axis=0) != 1).any() or (train & test).any() or not train.any(axis=1).all():
+def require_unique(names: ArrayLike | None) -> None:
+    counts = Counter([] if names is None else np.asarray(names))
+    if repeated := [name for name, count in counts.items() if count > 1]:
         raise InputError(
-            "cv must test every row exactly once, each time after training on other rows. "
-            "Use a number of folds or a K-fold splitter; a generator of splits serves one fit only."
+            f"X has more than one column named {listing(repeated)}. Give each a name of its own."
         )
-    folds = Folds(test.argmax(axis=0), train).restricted_to(np.arange(len(y)))
-    if groups is not None and any(np.isin(groups[a], groups[b]).any() for a, b in folds.splits()):
-        raise InputError("cv puts rows of one group on both sides of a split. Use a number or GroupKFold.")
-    return folds
 
 
-def whole_number(name: str, value: Any, low: int = 1) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < low:
-        raise InputError(f"{name}={value!r} is not possible. Give a whole number of at least {low}.")
-    return int(value)
-
-
-def real_number(
-    name: str, value: Any, low: float = 0.0, high: float = np.inf, *, above: bool = False
-) -> float:
-    """A finite number from `low` to `high`; with `above`, `low` itself is refused."""
-    number = float(value) if isinstance(value, Real) and not isinstance(value, bool) else np.nan
-    if not (np.isfinite(number) and low <= number <= high) or (above and number == low):
-        limits = f"{'above' if above else 'of at least'} {low:g}" + (
-            f" and at most {high:g}" * (high < np.inf)
+def columns_by_name(X: Any, wanted: NDArray) -> Floats:
+    """These columns of a frame, in this order."""
+    names = pd.Index(column_names(X), dtype=object)
+    places = np.flatnonzero(names.isin(wanted))
+    require_unique(names[places])
+    found = names[places].get_indexer(pd.Index(wanted, dtype=object))
+    if (found < 0).any():
+        missing = wanted[found < 0]
+        raise InputError(
+            f"X lacks {counted(len(missing), 'column')} that the model needs: {listing(missing)}."
         )
-        raise InputError(f"{name}={value!r} is not possible. Give a number {limits}.")
-    return number
-
-
-def one_of(name: str, value: Any, choices: Collection[str]) -> str:
-    if not isinstance(value, str) or value not in choices:
-        raise InputError(f"{name}={value!r} is not possible. Choose from {listing(choices, 12)}.")
-    return value
+    order = places[found].tolist()
+    return as_matrix(X.iloc[:, order] if isinstance(X, pd.DataFrame) else X[:, order], allow_missing=True)

@@ -4,15 +4,14 @@ from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from ..core.arrays import Floats, first_best
 from ..core.neighbours.search import Queries
 from ..core.neighbours.votes import KERNELS
 from ..core.threads import in_threads
-from .base import TakesGroups
-from .inputs import one_of, real_number, whole_number
+from ..parameters import one_of, real_number, whole_number
+from .base import CrossValidates
 from .voting import NeighbourClassifier, candidates, checked_neighbors, k_path
 
 
@@ -68,7 +67,7 @@ class KNN(NeighbourClassifier):
         return self
 
 
-class KNNCV(TakesGroups, NeighbourClassifier):
+class KNNCV(NeighbourClassifier, CrossValidates):
     """Nearest neighbours with the k, and the kernel, of least leave-one-out error.
 
     Parameters
@@ -141,15 +140,12 @@ class KNNCV(TakesGroups, NeighbourClassifier):
             return np.column_stack([scorer.weights[part] @ misses for misses in wrong])
 
         self.loo_error_ = np.sum(in_threads(errors, index.query_blocks(len(data.y))), axis=0) / len(data.y)
-        k, kernel = divmod(first_best(-self.loo_error_.ravel()), len(kernels))
+        best = first_best(-self.loo_error_.ravel())
+        self._path = k_path(self.loo_error_, best, kernel=kernels)
+        k, kernel = divmod(best, len(kernels))
         self.n_neighbors_, self.kernel_ = k + 1, kernels[kernel]
         self._calibrate_votes(labels, distances, data)
         return self
-
-    @property
-    def path_(self) -> pd.DataFrame:
-        """`loo_error_` as a table of n_neighbors, kernel and tuning_score."""
-        return k_path(self.loo_error_, kernel=candidates("kernel", self.kernel))
 
     def tuned(self) -> dict[str, Any]:
         several = len(candidates("kernel", self.kernel)) > 1

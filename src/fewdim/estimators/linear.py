@@ -7,6 +7,7 @@ import numpy as np
 from ..core.arrays import Floats, Ints
 from ..core.linear.lda import LinearRule
 from .base import Classifier
+from .contract import Contrasts
 
 
 class LinearClassifier(Classifier):
@@ -24,6 +25,11 @@ class LinearClassifier(Classifier):
     def _scores(self, X: Floats) -> Floats:
         scores = X @ self.coef_.T + self.intercept_
         return np.column_stack([np.zeros(len(X)), scores]) if len(self.classes_) == 2 else scores
+
+    def linear_rule(self) -> Contrasts:
+        if len(self.classes_) == 2:
+            return Contrasts(self.coef_, [(self.classes_[1], self.classes_[0])])
+        return Contrasts(self.coef_ - self.coef_.mean(axis=0), [(label, None) for label in self.classes_])
 
     def decision_function(self, X: Any) -> Floats:
         """Textbook log-posteriors, with no temperature: the log-odds of the second of two classes, or

@@ -13,13 +13,14 @@ from sklearn.utils.validation import check_is_fitted
 from ..core.arrays import Bools, Floats, Ints
 from ..core.coupling import couple, mean_posteriors
 from ..core.folds import Folds
-from ..core.probability import fit_temperature, make_largest
+from ..core.probability import make_largest
 from ..errors import InputError
-from .base import Classifier, TakesGroups, Training, fit_with_groups, raw_scores
-from .inputs import resolve_folds, resolve_priors
+from .base import CrossValidates, Training
+from .contract import Contrasts, Importance
+from .foreign import declared, fit_with_groups
 
 
-class Pairwise(TakesGroups, MetaEstimatorMixin, Classifier):
+class Pairwise(MetaEstimatorMixin, CrossValidates):
     """Fits a copy of `estimator` to each pair of classes; the class with the best mean posterior wins.
 
     Each pair has its own scaling, folds and tuning. An array of `priors` on the estimator covers all
@@ -53,41 +54,30 @@ class Pairwise(TakesGroups, MetaEstimatorMixin, Classifier):
             raise InputError(
                 f"Pairwise needs a classifier with predict_proba, such as PLSDACV(); got {self.estimator!r}."
             )
-        settings = self.estimator.get_params(deep=False)
-        priors = resolve_priors(settings.get("priors"), data.n_classes)
-        cv = settings.get("cv")
-        explicit = cv is not None and not isinstance(cv, int | np.integer)
-        folds = resolve_folds(cv, data.X, data.y, data.groups) if explicit else None
-        self.estimators_ = [self._fit_pair(data, pair, priors, folds) for pair in self._pairs()]
-        self.__dict__.pop("support_", None)
-        if hasattr(self.estimators_[0], "support_") and hasattr(self.estimator, "get_support"):
-            self.support_: Bools = np.any([model.support_ for model in self.estimators_], axis=0)
-        self.temperature_ = 1.0
-        sizes = [len(_rows_of(data.y, pair)) for pair in self._pairs()]
-        if sizes == [len(getattr(model, "cv_scores_", ())) for model in self.estimators_]:
-            self.temperature_ = fit_temperature(self._coupled(self._held_out_odds(data)), data.y, priors)
+        cv = self.estimator.get_params(deep=False).get("cv")
+        folds = None if isinstance(cv, int | np.integer | None) else data.folds(cv)
+        self.estimators_ = [self._fit_pair(data, pair, folds) for pair in self._pairs()]
+        self.temperature_, self.cv_scores_ = 1.0, None
+        if all(member.cv_scores_ is not None for member in self.members()):
+            self._calibrate(self._coupled(self._held_out_odds(data)), data)
         return self
 
     def _pairs(self) -> list[tuple[int, int]]:
         return list(combinations(range(len(self.classes_)), 2))
 
-    def _fit_pair(
-        self, data: Training, pair: tuple[int, int], priors: Floats | None, folds: Folds | None
-    ) -> Any:
+    def _fit_pair(self, data: Training, pair: tuple[int, int], folds: Folds | None) -> Any:
         rows = _rows_of(data.y, pair)
-        changes: dict[str, Any] = {} if priors is None else {"priors": priors[list(pair)]}
+        changes: dict[str, Any] = {} if data.priors is None else {"priors": data.priors[list(pair)]}
         if folds is not None:
             changes["cv"] = folds.restricted_to(rows).splits()
         # Not a plain clone: a generator of splits cannot be copied.
         model = clone(type(self.estimator)(**self.estimator.get_params(deep=False) | changes))
-        groups = None if data.groups is None else data.groups[rows]
-        fit_with_groups(
-            model, data.X if len(rows) == len(data.y) else data.X[rows], data.classes[data.y[rows]], groups
-        )
+        own = data if len(rows) == len(data.y) else data.subset(rows)
+        fit_with_groups(model, own.X, data.classes[own.y], own.design.groups)
         return model
 
     def _log_odds(self, X: Floats) -> Floats:
-        return np.hstack([np.diff(raw_scores(model, X)) for model in self.estimators_])
+        return np.hstack([np.diff(member._scores(X)) for member in self.members()])
 
     def _held_out_odds(self, data: Training) -> Floats:
         """A pair's model never saw the other classes' rows; for its own it has cross-validated scores."""
@@ -110,15 +100,45 @@ class Pairwise(TakesGroups, MetaEstimatorMixin, Classifier):
         odds = self._log_odds(self._new_rows(X))
         return odds[:, 0] if len(self.classes_) == 2 else mean_posteriors(expit(odds), len(self.classes_))
 
-    @available_if(lambda self: hasattr(self.estimator, "get_support"))
+    @property
+    def selects(self) -> bool:  # type: ignore[override]
+        return declared(self.estimator).selects
+
+    @property
+    def support_(self) -> Bools:  # type: ignore[override]
+        if not self.selects:
+            raise AttributeError(f"{type(self.estimator).__name__} selects no variables.")
+        return np.any([member.used_variables() for member in self.members()], axis=0)
+
+    @available_if(lambda self: self.selects)
     def get_support(self, indices: bool = False) -> NDArray:
         """The mask of the columns that any pair selected, or their numbers."""
         check_is_fitted(self)
         return np.flatnonzero(self.support_) if indices else self.support_
 
+    def members(self) -> list[Any]:
+        return [declared(model) for model in self.estimators_]
+
+    def template(self) -> Any:
+        return self.estimator
+
+    def importance(self) -> Importance | None:
+        found = [member.importance() for member in self.members()]
+        if found[0] is None or len(found) == 1:
+            return found[0]
+        return Importance(
+            f"Largest {found[0].name} among the pairs", np.max([one.values for one in found], axis=0)
+        )
+
     def tuned(self) -> dict[str, Any]:
-        choices = [model.tuned() for model in self.estimators_ if isinstance(model, Classifier)]
-        return {name: [choice[name] for choice in choices] for name in (choices[0] if choices else ())}
+        choices = [member.tuned() for member in self.members()]
+        return {name: [choice[name] for choice in choices] for name in choices[0]}
+
+    def linear_rule(self) -> Contrasts | None:
+        rules = [member.linear_rule() for member in self.members()]
+        if rules[0] is None:
+            return None
+        return Contrasts(np.vstack([rule.slopes for rule in rules]), [rule.sides[0] for rule in rules])
 
 
 def _rows_of(y: Ints, pair: tuple[int, int]) -> Ints:

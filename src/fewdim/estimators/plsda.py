@@ -3,7 +3,6 @@
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 
 from ..core.arrays import Floats, Ints
@@ -11,8 +10,9 @@ from ..core.pls.batch import pls_batch
 from ..core.pls.components import Components, component_limit, fit_components
 from ..core.scaling import SCALE_POWERS, project
 from ..core.threads import own_threads
-from .base import Projector, TakesGroups
-from .inputs import one_of, real_number, resolve_folds, whole_number
+from ..parameters import one_of, real_number, whole_number
+from .base import CrossValidates, Projector
+from .contract import Importance, TuningPath
 from .linear import LinearClassifier
 
 
@@ -45,6 +45,7 @@ class PLSClassifier(LinearClassifier):
         self.x_rotations_ = on_all_columns(rotations * score_lengths[:, None])
         self.y_loadings_ = fit.class_sums[0].T * inverse_scores
         self.vip_ = on_all_columns(fit.vip(len(scaling), weights[None])[0])
+        self._importance = Importance("VIP", self.vip_)
         rule = fit.rule(rotations)
         self._keep_rule(rule, columns)
         return rule.separation
@@ -103,7 +104,7 @@ class PLSDA(_PLSProjector):
         return self
 
 
-class PLSDACV(TakesGroups, _PLSProjector):
+class PLSDACV(_PLSProjector, CrossValidates):
     """PLS-DA with the fewest components that McNemar's test cannot tell from the best number.
 
     Parameters
@@ -157,16 +158,15 @@ class PLSDACV(TakesGroups, _PLSProjector):
         """Choose the dimension and fit on all rows. Rows of one group stay in one fold."""
         data = self._training(X, y, groups)
         scorer, alpha = data.scorer(self.scoring), real_number("alpha", self.alpha, 0, 1)
-        folds = resolve_folds(self.cv, data.X, data.y, data.groups)
+        folds = data.folds(self.cv)
         limit = component_limit(whole_number("max_components", self.max_components), data.X.shape[1], folds)
         batch = pls_batch(data.X, data.y, data.n_classes, one_of("scale", self.scale, SCALE_POWERS), folds)
         fits = fit_components(batch, limit, data.priors)
         held_out = fits.held_out(folds.fold_of, data.y)
         self.cv_correct_ = held_out.correct
         choice, scores, p_values = scorer.choose(self.cv_correct_, alpha)
-        self.path_ = pd.DataFrame(
-            {"n_components": np.arange(1, limit + 1), "tuning_score": scores, "p_value": p_values}, copy=False
-        )
+        tried = {"n_components": np.arange(1, limit + 1), "tuning_score": scores, "p_value": p_values}
+        self._path = TuningPath(tried, "n_components", choice)
         separation = self._keep_fit(fits, choice + 1)
         self._calibrate(held_out.class_scores(choice + 1) * separation, data)
         return self

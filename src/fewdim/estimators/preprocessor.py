@@ -1,19 +1,23 @@
 """Imputation, transformation and scaling, all learned from the training rows."""
 
-from typing import Any, Self
+from dataclasses import replace
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import TransformerMixin
 from sklearn.utils import Tags
 
-from ..core.arrays import Floats, Ints
-from ..core.scaling import SCALE_POWERS, column_quantiles, fit_scaling
+from ..core.arrays import Bools, Floats, Ints
 from ..errors import InputError
+from ..parameters import one_of
 from ..preprocessing.kinds import RECIPES, kind_of
-from ..preprocessing.transforms import LOGARITHMIC, TRANSFORMS, apply_transform, fit_offsets
+from ..preprocessing.steps import SCALES, TRANSFORMS, Fill, Log, Scale, Step, Transform
 from .base import Estimator
-from .inputs import encode_keys, one_of
+from .contract import Contrasts
+from .inputs import encode_keys
+
+Kind = TypeVar("Kind", bound=Step)
 
 
 class Preprocessor(TransformerMixin, Estimator):
@@ -34,6 +38,8 @@ class Preprocessor(TransformerMixin, Estimator):
         What was applied.
     observed_ : bool array of shape (variables,)
         False for a column without values, which comes out as zeros.
+    steps_ : list
+        The fitted steps, in order. They see only the observed columns.
     """
 
     _allows_missing = True
@@ -49,9 +55,9 @@ class Preprocessor(TransformerMixin, Estimator):
 
     def check(self, X: Floats) -> None:
         """Refuse settings that are unknown, or that these values rule out."""
-        one_of("scale", self.scale, ("auto", *SCALE_POWERS))
-        one_of("transform", self.transformation, ("auto", *TRANSFORMS))
-        if self.transformation in LOGARITHMIC and (X < 0).any():
+        one_of("scale", self.scale, ("auto", "none", *SCALES))
+        one_of("transform", self.transformation, ("auto", "none", *TRANSFORMS))
+        if issubclass(TRANSFORMS.get(self.transformation, Step), Log) and (X < 0).any():
             row, column = np.argwhere(X < 0)[0]
             raise InputError(
                 f"The transform {self.transformation!r} takes logarithms, but row {row}, column {column} "
@@ -61,73 +67,106 @@ class Preprocessor(TransformerMixin, Estimator):
     def fit(self, X: Any, y: ArrayLike | None = None) -> Self:
         """Learn from X of shape (rows, variables), in which NaN marks a missing value."""
         matrix = self._learn_columns(X)
-        self._fit(matrix, None if y is None else encode_keys(y, len(matrix), "y"))
+        self.learn(matrix, None if y is None else encode_keys(y, len(matrix), "y"))
         return self
 
-    def _fit(self, X: Floats, y: Ints | None) -> Floats:
-        """Fit, and return the transformed rows."""
+    def learn(self, X: Floats, y: Ints | None) -> Floats:
+        """Fit to checked rows, and return them prepared."""
         self.check(X)
-        self.n_features_in_ = X.shape[1]
-        self.medians_ = column_quantiles(X, 0.5)
-        self.observed_ = ~np.isnan(self.medians_)
-        self.medians_[~self.observed_] = 0
-        if not self.observed_.any():
-            raise InputError("X has no values: every cell is missing.")
-        filled = self._filled(X)
-        self.kind_ = kind_of(filled, y)
-        transformation, scale = RECIPES[self.kind_]
-        self.transformation_ = transformation if self.transformation == "auto" else self.transformation
-        self.scale_ = scale if self.scale == "auto" else self.scale
-        self.offsets_ = fit_offsets(filled, self.transformation_)
-        transformed = self._transformed(filled)
-        self.mean_, self.scale_weights_ = fit_scaling(transformed, self.scale_)
-        return self._scaled(transformed, X)
+        self.n_features_in_, self.observed_ = X.shape[1], observed_columns(X)
+        self.steps_: list[Step] = []
 
-    def _filled(self, X: Floats) -> Floats:
-        """The observed columns, without gaps."""
-        if np.isnan(X.sum()):
-            X = np.where(np.isnan(X), self.medians_, X)
+        def learned(kind: type[Step], values: Floats) -> Floats:
+            self.steps_.append(kind(values))
+            return self.steps_[-1].apply(values, None if values is X else values)
+
+        values = learned(Fill, self._observed(X))
+        self.kind_ = kind_of(values, y)
+        transformation, scale = RECIPES[self.kind_]
+        transformation = transformation if self.transformation == "auto" else self.transformation
+        scale = scale if self.scale == "auto" else self.scale
+        # "none" has no step: every method centres for itself.
+        for kind in filter(None, (TRANSFORMS.get(transformation), SCALES.get(scale))):
+            values = learned(kind, values)
+        return self._on_all_columns(values)
+
+    def apply(self, X: Floats) -> Floats:
+        """Checked rows, prepared; X itself if nothing changes."""
+        values = self._observed(X)
+        for step in self.steps_:
+            values = step.apply(values, None if values is X else values)
+        return self._on_all_columns(values)
+
+    def _observed(self, X: Floats) -> Floats:
         return X if self.observed_.all() else X.compress(self.observed_, axis=1)
 
-    def _transformed(self, filled: Floats) -> Floats:
-        values = apply_transform(filled, self.transformation_, self.offsets_)
+    def _on_all_columns(self, values: NDArray) -> NDArray:
         if self.observed_.all():
             return values
-        transformed = np.zeros((len(values), len(self.observed_)))
-        transformed[:, self.observed_] = values
-        return transformed
-
-    def _scaled(self, transformed: Floats, original: Floats) -> Floats:
-        if self.scale_ == "none":  # every method centres for itself
-            return transformed
-        scaled = np.subtract(transformed, self.mean_, out=None if transformed is original else transformed)
-        scaled *= self.scale_weights_
-        return scaled
-
-    def _apply(self, X: Floats) -> Floats:
-        return self._scaled(self._transformed(self._filled(X)), X)
+        widened = np.zeros((*values.shape[:-1], len(self.observed_)), dtype=values.dtype)
+        widened[..., self.observed_] = values
+        return widened
 
     def transform(self, X: Any) -> Floats:
         """The prepared rows, with as many columns as X."""
         matrix = self._new_rows(X)
-        prepared = self._apply(matrix)
+        prepared = self.apply(matrix)
         return prepared.copy() if prepared is matrix else prepared
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> NDArray[np.object_]:
         """The input's names."""
         return self._input_names(input_features)
 
+    def _steps(self, kind: type[Kind]) -> list[Kind]:
+        return [step for step in self.steps_ if isinstance(step, kind)]
+
+    @property
+    def transformation_(self) -> str:
+        return ",".join(step.kind for step in self._steps(Transform)) or "none"
+
+    @property
+    def scale_(self) -> str:
+        return next((step.kind for step in self._steps(Scale)), "none")
+
+    @property
+    def per_sample(self) -> bool:
+        """Whether a prepared value depends on the sample's other values."""
+        return any(step.per_sample for step in self.steps_)
+
+    def decided(self) -> "Preprocessor":
+        """An unfitted copy that takes the same steps, whatever the data look like."""
+        return Preprocessor(scale=self.scale_, transformation=self.transformation_)
+
     def describe(self) -> str:
         """What was applied, in words."""
-        return f"{_TRANSFORM_WORDS[self.transformation_]}, {_SCALE_WORDS[self.scale_]}"
+        transforms, scales = ([step.words for step in self._steps(kind)] for kind in (Transform, Scale))
+        return ", ".join([*(transforms or ["no transform"]), *(scales or ["centring only"])])
+
+    def inputs(self, outputs: Bools) -> Bools:
+        """The columns that these outputs are computed from."""
+        needed = outputs[self.observed_]
+        for step in reversed(self.steps_):
+            needed = step.inputs(needed)
+        return self._on_all_columns(needed)
+
+    def before_scaling(self, rule: Contrasts) -> Contrasts:
+        """A linear rule of the prepared values, as one of the values that were scaled."""
+        for step in self._steps(Scale):
+            rule = replace(rule, slopes=rule.slopes * self._on_all_columns(step.weights))
+        return replace(rule, unit=next((step.unit for step in self._steps(Transform)), rule.unit))
+
+    def comparable(self, X: Floats, columns: Ints) -> Floats:
+        """These columns as given, but for each sample's own size where a step takes that out."""
+        values = X.take(columns, axis=1)
+        for step in self.steps_:
+            values = step.without_sizes(values, X)
+        return values
 
 
-_TRANSFORM_WORDS = {
-    "none": "no transform",
-    "log": "logarithm",
-    "log-share": "logarithm of each sample's shares",
-    "rarefy": "thinning to one depth, logarithm of each sample's shares",
-    "clr": "centred log-ratio",
-    "snv": "standard normal variate",
-}
-_SCALE_WORDS = {"none": "centring only", "unit": "unit scaling", "pareto": "Pareto scaling"}
+def observed_columns(X: Floats) -> Bools:
+    """The columns that have a value. There must be one."""
+    observed = ~np.isnan(X[0])
+    observed[~observed] = ~np.isnan(X[:, ~observed]).all(axis=0)
+    if not observed.any():
+        raise InputError("X has no values: every cell is missing.")
+    return observed

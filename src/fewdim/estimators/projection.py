@@ -2,6 +2,7 @@
 
 from typing import Any, Self
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from ..core.arrays import Bools, Floats
@@ -9,11 +10,24 @@ from ..core.class_moments import class_moments
 from ..core.neighbours.projection import between_class_axes, local_between_class_axes
 from ..core.scaling import SCALE_POWERS, apply_scaling, project, scale_weights
 from ..errors import InputError
-from .base import Projector, Training
-from .inputs import one_of, whole_number
+from ..parameters import one_of, whole_number
+from .base import Estimator, Projector, Training
 
 
-class BetweenClassProjection(Projector):
+class BetweenClassAxes(Estimator):
+    """What the estimators that project on between-class directions keep."""
+
+    mean_: Floats
+    scale_weights_: Floats
+    components_: Floats
+    eigenvalues_: Floats = np.empty(0)  # a loaded model has none
+
+    def on_axes(self, X: Floats) -> Floats:
+        """Checked rows, projected."""
+        return project(X, self.mean_, (self.components_ * self.scale_weights_).T)
+
+
+class BetweenClassProjection(Projector, BetweenClassAxes):
     """The leading eigenvectors of the between-class covariance.
 
     The projected values are not rescaled, so a neighbour method after it should have `scale="none"`.
@@ -61,7 +75,7 @@ class BetweenClassProjection(Projector):
 
     def transform(self, X: Any) -> Floats:
         """The projected rows, (rows, components)."""
-        return project(self._new_rows(X), self.mean_, (self.components_ * self.scale_weights_).T)
+        return self.on_axes(self._new_rows(X))
 
     def _n_outputs(self) -> int:
         return len(self.components_)

@@ -3,7 +3,6 @@
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 
 from ..core.arrays import Bools, Floats
@@ -11,14 +10,15 @@ from ..core.folds import Folds
 from ..core.linear.lda import LinearRule, fit_lda
 from ..core.linear.stepwise import DIRECTIONS, Search, Step, fold_mean_credit
 from ..errors import InputError
-from .base import Selector, TakesGroups, Training
-from .inputs import one_of, real_number, resolve_folds, whole_number
+from ..parameters import one_of, real_number, whole_number
+from .base import CrossValidates, Selector, Training
+from .contract import TuningPath
 from .linear import LinearClassifier
 
 _CALIBRATION_FOLDS = 3
 
 
-class StepwiseLDA(TakesGroups, Selector, LinearClassifier):
+class StepwiseLDA(Selector, LinearClassifier, CrossValidates):
     """LDA on variables that are added and removed one at a time, by cross-validated accuracy.
 
     Parameters
@@ -49,6 +49,8 @@ class StepwiseLDA(TakesGroups, Selector, LinearClassifier):
     ['x1', 'x2']
     """
 
+    _steps: list[Step] | None = None
+
     def __init__(
         self,
         *,
@@ -71,13 +73,11 @@ class StepwiseLDA(TakesGroups, Selector, LinearClassifier):
     def fit(self, X: Any, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Select variables and fit LDA on them. Rows of one group stay in one fold."""
         data = self._training(X, y, groups)
-        folds = resolve_folds(self.cv, data.X, data.y, data.groups)
+        folds = data.folds(self.cv)
         search = self._search(data, folds)
         self.support_, steps, rule = self._select(search, data, folds)
         self._keep_rule(rule, np.flatnonzero(self.support_))
-        self._steps = steps
-        self.temperature_ = 1.0
-        self.__dict__.pop("cv_scores_", None)
+        self._steps, self.temperature_, self.cv_scores_ = steps, 1.0, None
         if self.calibrate:
             self._calibrate(self._nested_scores(search, data, folds) * rule.separation, data)
         return self
@@ -110,17 +110,18 @@ class StepwiseLDA(TakesGroups, Selector, LinearClassifier):
                 scores[test] = rule.scores(data.X[np.ix_(test, support)]) / rule.separation
         return scores
 
-    @property
-    def path_(self) -> pd.DataFrame:
+    def tuning_path(self) -> TuningPath | None:
+        """Made when asked for, because a `Model` names the variables after the fit."""
+        if self._steps is None:
+            return None
         columns = np.array([step.column for step in self._steps], dtype=np.intp)
-        return pd.DataFrame(
-            {
-                "action": ["in" if step.added else "out" for step in self._steps],
-                "column": columns,
-                "variable": self._input_names()[columns],
-                "tuning_score": [step.score for step in self._steps],
-            }
-        )
+        taken = {
+            "action": ["in" if step.added else "out" for step in self._steps],
+            "column": columns,
+            "variable": self._input_names()[columns],
+            "tuning_score": [step.score for step in self._steps],
+        }
+        return TuningPath(taken, "action", len(columns) - 1)
 
     def tuned(self) -> dict[str, Any]:
         return {"variables": int(self.support_.sum())}

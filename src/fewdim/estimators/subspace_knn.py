@@ -3,18 +3,18 @@
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 
 from ..core.arrays import Floats, first_best
 from ..core.scaling import project
-from .base import TakesGroups
-from .inputs import real_number, resolve_folds, whole_number
-from .projection import fit_projections, most_axes
+from ..parameters import real_number, whole_number
+from .base import CrossValidates
+from .contract import TuningPath
+from .projection import BetweenClassAxes, fit_projections, most_axes
 from .voting import NeighbourClassifier, held_out_votes
 
 
-class SubspaceKNNCV(TakesGroups, NeighbourClassifier):
+class SubspaceKNNCV(BetweenClassAxes, NeighbourClassifier, CrossValidates):
     """kNN in the fewest between-class directions that McNemar's test cannot tell from the best number.
 
     The projection is refitted in each fold, and each dimension has its own best k.
@@ -62,7 +62,7 @@ class SubspaceKNNCV(TakesGroups, NeighbourClassifier):
         """Choose the dimension and k, and fit on all rows. Rows of one group stay in one fold."""
         data = self._training(X, y, groups)
         scorer, alpha = data.scorer(self.scoring), real_number("alpha", self.alpha, 0, 1)
-        folds = resolve_folds(self.cv, data.X, data.y, data.groups)
+        folds = data.folds(self.cv)
         n_axes = min(
             whole_number("max_components", self.max_components), most_axes(data, self.neighborhood_size)
         )
@@ -82,21 +82,20 @@ class SubspaceKNNCV(TakesGroups, NeighbourClassifier):
         self.n_components_, self.n_neighbors_ = choice + 1, int(best_k[choice]) + 1
         self.mean_, self.scale_weights_, self.eigenvalues_, components = final
         self.components_ = components[: self.n_components_]
-        self.path_ = pd.DataFrame(
-            {
-                "n_components": np.arange(1, n_axes + 1),
-                "eigenvalue": self.eigenvalues_,
-                "n_neighbors": best_k + 1,
-                "tuning_score": scores,
-                "p_value": p_values,
-            }
-        )
+        tried = {
+            "n_components": np.arange(1, n_axes + 1),
+            "eigenvalue": self.eigenvalues_,
+            "n_neighbors": best_k + 1,
+            "tuning_score": scores,
+            "p_value": p_values,
+        }
+        self._path = TuningPath(tried, "n_components", choice)
         self._keep_rows(data)
         self._calibrate_votes(labels[choice], None, data)
         return self
 
     def _embed(self, X: Floats) -> Floats:
-        return project(X, self.mean_, (self.components_ * self.scale_weights_).T)
+        return self.on_axes(X)
 
     def tuned(self) -> dict[str, Any]:
         return {"components": self.n_components_} | super().tuned()

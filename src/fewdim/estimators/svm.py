@@ -1,5 +1,6 @@
 """The linear support vector machine."""
 
+from itertools import combinations
 from typing import Any, Self
 
 import numpy as np
@@ -9,8 +10,9 @@ from ..core.arrays import Floats
 from ..core.probability import make_largest
 from ..core.scaling import SCALE_POWERS, apply_scaling, fit_scaling
 from ..errors import InputError
+from ..parameters import one_of, real_number
 from .base import Classifier
-from .inputs import one_of, real_number
+from .contract import Contrasts
 
 
 class LinearSVM(Classifier):
@@ -68,6 +70,9 @@ class LinearSVM(Classifier):
         self.coef_ = sign * (weights[first, second] + weights[second, first]) * weight
         self.intercept_ = sign * solver.intercept_ - self.coef_ @ mean
         return self
+
+    def linear_rule(self) -> Contrasts:
+        return Contrasts(self.coef_, [(second, first) for first, second in combinations(self.classes_, 2)])
 
     def _scores(self, X: Floats) -> Floats:
         margins = X @ self.coef_.T + self.intercept_

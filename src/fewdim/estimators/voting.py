@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from ..core.arrays import Floats, Ints
@@ -15,14 +14,18 @@ from ..core.probability import class_weights
 from ..core.scaling import SCALE_POWERS, apply_scaling, fit_scaling
 from ..core.threads import in_threads
 from ..errors import InputError
+from ..parameters import one_of, whole_number
 from .base import Classifier, Training
-from .inputs import one_of, whole_number
+from .contract import TuningPath
 
 
 class NeighbourClassifier(Classifier):
     """Keeps the training rows in the space where distances are measured: `rows_`, with `row_classes_`."""
 
+    keeps_rows = True
     ties: str
+    p: float = 2
+    kernel_ = "rectangular"
     n_neighbors_: int
     mean_: Floats
     scale_weights_: Floats
@@ -33,7 +36,7 @@ class NeighbourClassifier(Classifier):
 
     @rows_.setter
     def rows_(self, rows: Floats) -> None:
-        self._index = NeighbourIndex(rows, getattr(self, "p", 2))
+        self._index = NeighbourIndex(rows, self.p)
 
     def _keep_rows(self, data: Training) -> None:
         one_of("ties", self.ties, TIES)
@@ -48,30 +51,26 @@ class NeighbourClassifier(Classifier):
         return weighted_columns(X, self.mean_, self.scale_weights_)
 
     def _ballot(self) -> Ballot:
-        kernel = getattr(self, "kernel_", "rectangular")
-        return Ballot(self.class_weights_, self.ties, kernel, self.rows_.shape[1])
+        return Ballot(self.class_weights_, self.ties, self.kernel_, self.rows_.shape[1])
 
     def _neighbours(self, queries: Queries) -> tuple[Ints, Floats | None]:
         """The rows that vote, and one more where the kernel needs its distance."""
-        extra = self._ballot().kernel != "rectangular"
+        extra = self.kernel_ != "rectangular"
         return self._index.nearest(queries, min(self.n_neighbors_ + extra, len(self.rows_)))
 
     def _scores(self, X: Floats) -> Floats:
         def score(part: slice) -> Floats:
             rows, distances = self._neighbours(Queries(self._embed(X[part])))
-            smooth = hasattr(self, "temperature_")
-            return self._ballot().scores(self.row_classes_[rows], distances, self.n_neighbors_, smooth=smooth)
+            voters = self.row_classes_[rows]
+            return self._ballot().scores(voters, distances, self.n_neighbors_, smooth=self.tempers_itself)
 
         return np.vstack(in_threads(score, self._index.query_blocks(len(X))))
 
     def _leave_one_out_index(self, data: Training) -> NeighbourIndex:
         """An index that bars each row's group: the row itself, if there are no groups."""
-        index = NeighbourIndex(
-            self.rows_, self._index.power, np.arange(len(data.y)) if data.groups is None else data.groups
-        )
-        if index.largest_group == len(data.y):
-            raise InputError("All rows are in one group, so none can be held out. Give at least two groups.")
-        return index
+        data.design.require_two_groups()
+        groups = data.design.groups
+        return NeighbourIndex(self.rows_, self.p, np.arange(len(data.y)) if groups is None else groups)
 
     def _calibrate_votes(self, labels: NDArray, distances: Floats | None, data: Training) -> None:
         """Fit the temperature to the votes of held-out rows' neighbours."""
@@ -131,11 +130,12 @@ def held_out_votes(
     return labels, correct
 
 
-def k_path(errors: Floats, **settings: list[Any]) -> pd.DataFrame:
-    """A tuning path from errors of shape (k, *settings)."""
+def k_path(errors: Floats, chosen: int, **settings: list[Any]) -> TuningPath:
+    """A tuning path from errors of shape (k, *settings), of which the `chosen` one is counted row by row."""
     grid = np.indices(errors.shape).reshape(errors.ndim, -1)
     columns = {
         name: np.array(values)[places]
         for (name, values), places in zip(settings.items(), grid[1:], strict=True)
     }
-    return pd.DataFrame({"n_neighbors": grid[0] + 1, **columns, "tuning_score": 1 - errors.ravel()})
+    tried = {"n_neighbors": grid[0] + 1, **columns, "tuning_score": 1 - errors.ravel()}
+    return TuningPath(tried, "n_neighbors", chosen, tuple(settings))

@@ -6,13 +6,14 @@ from numpy.typing import ArrayLike
 
 from ..core.arrays import Floats, first_best
 from ..core.class_moments import class_moments
-from .base import TakesGroups
+from ..parameters import whole_number
+from .base import CrossValidates
+from .contract import Importance
 from .f_weighting import weigh
-from .inputs import resolve_folds, whole_number
 from .voting import NeighbourClassifier, held_out_votes, k_path, weighted_columns
 
 
-class WeightedKNNCV(TakesGroups, NeighbourClassifier):
+class WeightedKNNCV(NeighbourClassifier, CrossValidates):
     """`FWeighting`, then kNN. The weights are refitted in each of the folds that choose k.
 
     Parameters
@@ -28,6 +29,8 @@ class WeightedKNNCV(TakesGroups, NeighbourClassifier):
     support_ : bool array of shape (variables,), True where the weight is positive
     path_ : DataFrame with the columns n_neighbors and tuning_score
     """
+
+    selects = True
 
     def __init__(
         self,
@@ -48,7 +51,7 @@ class WeightedKNNCV(TakesGroups, NeighbourClassifier):
         """Choose k and fit on all rows. Rows of one group stay in one fold."""
         data = self._training(X, y, groups)
         scorer = data.scorer(self.scoring)
-        folds = resolve_folds(self.cv, data.X, data.y, data.groups)
+        folds = data.folds(self.cv)
         max_k = min(whole_number("max_neighbors", self.max_neighbors), folds.smallest_training)
         moments = class_moments(data.X, data.y, data.n_classes, folds.and_all_rows())
         statistics, weights, multipliers = weigh(moments)
@@ -59,9 +62,10 @@ class WeightedKNNCV(TakesGroups, NeighbourClassifier):
         labels, correct = held_out_votes(data, folds, self.ties, max_k, spaces)
         scores = scorer.scores(correct[0])
         self.n_neighbors_ = first_best(scores) + 1
-        self.path_ = k_path(1 - scores)
+        self._path = k_path(1 - scores, self.n_neighbors_ - 1)
         self.mean_, self.scale_weights_ = moments.centre[-1].copy(), multipliers[-1].copy()
         self.f_statistics_, self.weights_ = statistics[-1].copy(), weights[-1].copy()
+        self._importance = Importance("F statistic", self.f_statistics_)
         self.support_ = self.weights_ > 0
         self._keep_rows(data)
         self._calibrate_votes(labels[0], None, data)

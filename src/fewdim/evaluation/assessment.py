@@ -4,14 +4,30 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from sklearn.metrics import roc_auc_score
 
-from ..core.arrays import Floats, Ints
+from ..core.arrays import Floats, Ints, indicators
 from ..core.folds import Folds
-from ..core.probability import probabilities
 from ..core.threads import lazy
+from ..estimators.base import Training
+from ..model.fold import Fold
 from ..model.model import Model
-from .nested import FoldFit
+
+
+@dataclass(frozen=True)
+class FoldFit:
+    """What is kept of a method in one outer fold."""
+
+    scores: Floats  # (held-out rows, classes)
+    columns: Ints | None  # those selected; None if the method uses all
+    preprocessing: str
+
+    @classmethod
+    def of(cls, fold: Fold, fitted: Any) -> "FoldFit":
+        used = fold.used_variables(fitted)
+        return cls(
+            fold.scores(fitted), None if used.all() else np.flatnonzero(used), fold.preprocessor.describe()
+        )
 
 
 @dataclass
@@ -34,26 +50,29 @@ class Assessment:
     predictions: Ints
     probabilities: Floats
     fold_columns: list[Ints | None]
+    fold_preprocessing: list[str]
     interval: tuple[float, float] = field(init=False)
     p_value: float = field(init=False)
     test_error: float | None = None
     test_balanced_error: float | None = None
 
     @classmethod
-    def from_folds(cls, model: Model, y: Ints, repeats: list[Folds], fits: list[FoldFit]) -> "Assessment":
-        n_classes = len(model.classes_)
-        equal = np.full(n_classes, 1 / n_classes)
-        scores, calibrated = np.empty((2, len(repeats), len(y), n_classes))
+    def from_folds(
+        cls, model: Model, data: Training, repeats: list[Folds], fits: list[FoldFit]
+    ) -> "Assessment":
+        scores = np.empty((len(repeats), len(data.y), data.n_classes))
         tests = [(r, folds.fold_of == f) for r, folds in enumerate(repeats) for f in range(len(folds))]
         for (repeat, test), fit in zip(tests, fits, strict=True):
             scores[repeat, test] = fit.scores
-        for repeat, test in tests:  # a row's own label never shapes its probability
-            temperature = model.calibration(scores[repeat, ~test], y[~test], equal)
-            calibrated[repeat, test] = probabilities(scores[repeat, test], temperature)
-        model.temperature_ = model.calibration(
-            scores.reshape(-1, n_classes), np.tile(y, len(repeats)), equal, len(repeats)
+        calibration = model.calibrate(scores, data.y, np.full(data.n_classes, 1 / data.n_classes))
+        return cls(
+            model,
+            data.y,
+            scores.argmax(axis=2),
+            calibration.held_out_probabilities(repeats),
+            [fit.columns for fit in fits],
+            [fit.preprocessing for fit in fits],
         )
-        return cls(model, y, scores.argmax(axis=2), calibrated, [fit.columns for fit in fits])
 
     @lazy
     def losses(self) -> Floats:
@@ -92,16 +111,10 @@ class Assessment:
     @lazy
     def auc(self) -> float | None:
         """The mean area under the ROC curve of each class against the rest; None without scores."""
-        estimator = self.model.estimator_
-        if not (
-            self.n_features
-            and (hasattr(estimator, "predict_proba") or hasattr(estimator, "decision_function"))
-        ):
+        if not (self.n_features and self.model.method.gives_scores):
             return None
-        classes = range(self.probabilities.shape[2])
-        return float(
-            np.mean([_area(repeat[:, k], self.y == k) for repeat in self.probabilities for k in classes])
-        )
+        members = indicators(self.y, self.probabilities.shape[2])
+        return float(np.mean([roc_auc_score(members, repeat) for repeat in self.probabilities]))
 
     @lazy
     def stability(self) -> Floats:
@@ -126,12 +139,3 @@ class Assessment:
             "recall": dict(zip(classes, self.recall.tolist(), strict=True)),
             "confusion": self.confusion.tolist(),
         }
-
-
-def _area(scores: Floats, positive: NDArray) -> float:
-    """The chance that a positive row scores above a negative one, with ties as halves."""
-    negatives = np.sort(scores[~positive])
-    below = np.searchsorted(negatives, scores[positive], "left") + np.searchsorted(
-        negatives, scores[positive], "right"
-    )
-    return float(below.mean() / (2 * len(negatives)))

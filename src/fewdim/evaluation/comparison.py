@@ -1,28 +1,24 @@
 """`compare` and `evaluate`: nested validation of methods on shared outer folds."""
 
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from joblib import effective_n_jobs
 
-from ..core.folds import Folds
-from ..core.mcnemar import Scorer, row_weights
+from ..core.mcnemar import Scorer
 from ..errors import InputError, listing
 from ..estimators.preprocessor import Preprocessor
-from ..model.model import Model
 from . import judging
 from .assessment import Assessment
 from .held_out import HeldOutTable
 from .methods import BASELINE, METHODS, Method, Shape, resolve_methods, with_settings
-from .nested import Failure, FoldFit, Task, run_task, without_rows
-from .notes import data_notes, preprocessing_note
+from .nested import Failure, validate
+from .notes import data_notes
 from .permutation import Permutations, require_permutations
 from .result import Comparison, Outcome, Verdict
 from .study import Study, outer_folds, resolve_seed
-from .tasks import Progress, run_tasks
+from .tasks import Progress
 
 
 def compare(
@@ -74,7 +70,7 @@ def compare(
     """
     seed = resolve_seed(random_state)
     plan = _Plan(test, scale, transform, cv, repeats, n_jobs, n_permutations, positive, progress)
-    return _run(Study.of(X, y, groups), resolve_methods(methods, seed), seed, plan, insist=False)
+    return _run(Study.of(X, y, groups), resolve_methods(methods, seed), seed, plan, keep_method=False)
 
 
 def evaluate(
@@ -96,7 +92,7 @@ def evaluate(
         [method] if isinstance(method, str) else {type(method).__name__: method}, seed
     ).items()
     methods = {name: with_settings(name, found, settings or {})}
-    return _run(Study.of(X, y, groups), methods, seed, _Plan(**options), insist=True)
+    return _run(Study.of(X, y, groups), methods, seed, _Plan(**options), keep_method=True)
 
 
 @dataclass(frozen=True)
@@ -112,7 +108,9 @@ class _Plan:
     progress: Progress | None = None
 
 
-def _run(study: Study, methods: dict[str, Method], seed: int, plan: _Plan, *, insist: bool) -> Comparison:
+def _run(
+    study: Study, methods: dict[str, Method], seed: int, plan: _Plan, *, keep_method: bool
+) -> Comparison:
     data = study.data
     preprocessor = Preprocessor(scale=plan.scale, transformation=plan.transform)
     preprocessor.check(data.X)
@@ -120,107 +118,63 @@ def _run(study: Study, methods: dict[str, Method], seed: int, plan: _Plan, *, in
     positive = _positive_class(plan.positive, study)
     test = None if plan.test is None else HeldOutTable.of(plan.test, study)
     repeats = outer_folds(data, plan.cv, plan.repeats, seed)
-    n_features, notes = data_notes(study, repeats, plan.cv)
+    notes = data_notes(study, repeats, plan.cv)
     everything = methods if BASELINE in methods else {BASELINE: METHODS[BASELINE]} | methods
-    outcomes, preprocessings = _validate(
-        study, everything, Shape(np.bincount(data.y), n_features), repeats, preprocessor, plan
-    )
+    shape = Shape(np.bincount(data.y), study.n_variables)
+    skipped = {name: method.reason_to_skip(shape) for name, method in everything.items()}
+    estimators = {name: method.build(shape) for name, method in everything.items() if not skipped[name]}
+    ran = validate(data, estimators, preprocessor, repeats, plan.n_jobs, plan.progress)
+    outcomes = {name: _outcome(method, skipped[name] or ran[name]) for name, method in everything.items()}
     found = {name: outcome.assessment for name, outcome in outcomes.items() if outcome.assessment}
     if not found.keys() & methods.keys() or BASELINE not in found:
         reasons = {name: outcomes[name].reason for name in methods | everything if name not in found}
         lines = [f"{name} could not run: {str(reason).rstrip('.')}." for name, reason in reasons.items()]
         raise InputError(" ".join(lines[:3]))
 
-    scorer = Scorer(row_weights(data.y, "balanced_accuracy"), data.groups, len(repeats))
-    recommended, quoted, verdict = _conclude(found, scorer, data.n_classes, seed)
-    if insist:
+    scorer, size = data.design.scorer(data.y, repeats=len(repeats)), data.design.effective_size(data.y)
+    recommended, quoted, verdict = _conclude(found, scorer, size, data.n_classes, seed)
+    if keep_method:
         [recommended] = methods
         quoted = found[recommended].balanced_error
     shown = {name: outcome for name, outcome in outcomes.items() if name in methods or name == recommended}
-    _add_tests([found[name] for name in shown if name in found], scorer, test)
-    words = preprocessing_note(found[recommended].model.preprocessor_, preprocessings)
-    result = Comparison(
-        study,
-        repeats,
-        shown,
-        recommended,
-        quoted,
-        verdict,
-        positive,
-        seed,
-        notes + (test.notes if test else []),
-        words,
-    )
+    _add_tests([found[name] for name in shown if name in found], scorer, size, test)
+    notes += test.notes if test else []
+    result = Comparison(study, repeats, shown, recommended, quoted, verdict, positive, seed, notes)
     if plan.n_permutations:
-        estimators = {
-            name: found[name].model.estimator for name in found if name != BASELINE or len(found) == 1
-        }
-        permutations = Permutations(data, estimators, preprocessor, len(repeats[0]), seed)
+        tested = {name: estimators[name] for name in found if name != BASELINE or len(found) == 1}
+        permutations = Permutations(data, tested, preprocessor, len(repeats[0]), seed)
         result.permutation = permutations.run(plan.n_permutations, plan.n_jobs, plan.progress)
     return result
 
 
-def _validate(
-    study: Study,
-    methods: dict[str, Method],
-    shape: Shape,
-    repeats: list[Folds],
-    preprocessor: Preprocessor,
-    plan: _Plan,
-) -> tuple[dict[str, Outcome], Counter[str]]:
-    """Run every method in every outer fold and on all rows. Also counts the folds' preprocessing."""
-    data = study.data
-    skipped = {name: method.reason_to_skip(shape) for name, method in methods.items()}
-    estimators = {name: method.build(shape) for name, method in methods.items() if not skipped[name]}
-    # The fit on all rows comes last, so that its models are not in memory beside the folds'.
-    splits = [*(split for folds in repeats for split in folds.splits()), None]
-    # Methods share a fold's preprocessing, unless that would leave workers idle or tasks long.
-    apart = len(data.y) > 2000 or (
-        isinstance(plan.n_jobs, int) and plan.n_jobs and effective_n_jobs(plan.n_jobs) > len(splits)
-    )
-    batches = [{name: estimators[name]} for name in reversed(estimators)] if apart else [estimators]
-    tasks = [Task(without_rows(data), batch, preprocessor, split) for batch in batches for split in splits]
-    fits: dict[str, list[Any]] = {name: [] for name in methods}
-    for done in run_tasks(run_task, data.X, tasks, plan.n_jobs, plan.progress):
-        for name, fit in done.items():
-            fits[name].append(fit)
-
-    def outcome(name: str) -> Outcome:
-        description = methods[name].description
-        if skipped[name]:
-            return Outcome(description, "skipped", skipped[name])
-        if failure := next((fit for fit in fits[name] if isinstance(fit, Failure)), None):
-            return Outcome(description, "failed", failure.reason)
-        model: Model = fits[name][-1]
-        model.name_columns(study.given_names)
-        return Outcome(
-            description, "ok", None, Assessment.from_folds(model, data.y, repeats, fits[name][:-1])
-        )
-
-    preprocessings = Counter(fit.preprocessing for fit in fits[BASELINE] if isinstance(fit, FoldFit))
-    return {name: outcome(name) for name in methods}, preprocessings
+def _outcome(method: Method, found: Assessment | Failure | str) -> Outcome:
+    if isinstance(found, str):
+        return Outcome(method.description, "skipped", found)
+    if isinstance(found, Failure):
+        return Outcome(method.description, "failed", found.reason)
+    return Outcome(method.description, "ok", None, found)
 
 
 def _conclude(
-    found: dict[str, Assessment], scorer: Scorer, n_classes: int, seed: int
+    found: dict[str, Assessment], scorer: Scorer, size: float, n_classes: int, seed: int
 ) -> tuple[str, float, Verdict]:
     """The method to recommend, the balanced error to quote for it, and the verdict."""
     chance = 1 - 1 / n_classes
-    if judging.interval(0.0, scorer)[1] >= chance:
+    if judging.interval(0.0, size)[1] >= chance:
         return BASELINE, chance, "too-few"
     names = sorted((name for name in found if name != BASELINE), key=lambda name: found[name].n_features)
     if names:
         losses = np.column_stack([found[name].losses for name in names])
         chosen = names[judging.choose(losses, scorer)]
-        if judging.interval(found[chosen].balanced_error, scorer)[1] < chance:
-            return chosen, judging.allowing_for_choice(losses, scorer, seed), "beats-baseline"
+        if judging.interval(found[chosen].balanced_error, size)[1] < chance:
+            return chosen, judging.allowing_for_choice(losses, scorer, size, seed), "beats-baseline"
     return BASELINE, chance, "no-evidence"
 
 
-def _add_tests(assessments: list[Assessment], scorer: Scorer, test: HeldOutTable | None) -> None:
+def _add_tests(assessments: list[Assessment], scorer: Scorer, size: float, test: HeldOutTable | None) -> None:
     p_values = scorer.choose(np.column_stack([1 - found.losses for found in assessments]), 1.0)[2]
     for found, p_value in zip(assessments, p_values, strict=True):
-        found.interval, found.p_value = judging.interval(found.balanced_error, scorer), float(p_value)
+        found.interval, found.p_value = judging.interval(found.balanced_error, size), float(p_value)
         if test is not None:
             found.test_error, found.test_balanced_error = test.errors(found.model)
 

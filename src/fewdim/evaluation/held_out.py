@@ -8,8 +8,8 @@ import pandas as pd
 
 from ..core.arrays import Floats, Ints
 from ..errors import InputError, counted, listing
-from ..estimators.inputs import as_matrix
-from ..model.model import Model, columns_by_name
+from ..estimators.inputs import as_matrix, columns_by_name, is_frame
+from ..model.model import Model
 from .study import Study
 
 
@@ -27,7 +27,7 @@ class HeldOutTable:
         )
         if len(pair) != 2 or pair[0] is None or pair[1] is None:
             raise InputError("test must be a pair (X, y) of held-out rows and their labels.")
-        by_name = study.given_names is not None and hasattr(pair[0], "columns")
+        by_name = study.data.names is not None and is_frame(pair[0])
         X = columns_by_name(pair[0], study.names) if by_name else as_matrix(pair[0], allow_missing=True)
         labels = np.asarray(pair[1], dtype=object).ravel()
         if X.shape != (shape := (len(labels), len(study.names))):

@@ -16,10 +16,9 @@ _DEPENDENCE = 2
 _OPTIMISM = 1.5
 
 
-def interval(error: float, scorer: Scorer) -> tuple[float, float]:
+def interval(error: float, effective_size: float) -> tuple[float, float]:
     """The 95% Agresti-Coull interval of a balanced error, on half the effective number of groups."""
-    shares = scorer.by_group(np.ones((len(scorer.weights), 1))) / len(scorer.weights)
-    size = 1 / (_DEPENDENCE * float(np.sum(shares**2)))
+    size = effective_size / _DEPENDENCE
     centre = (size * error + _Z**2 / 2) / (size + _Z**2)
     margin = _Z * float(np.sqrt(centre * (1 - centre) / (size + _Z**2)))
     return max(0.0, centre - margin), min(1.0, centre + margin)
@@ -30,7 +29,7 @@ def choose(losses: Floats, scorer: Scorer) -> int:
     return scorer.choose(1 - losses, ALPHA)[0]
 
 
-def allowing_for_choice(losses: Floats, scorer: Scorer, seed: int) -> float:
+def allowing_for_choice(losses: Floats, scorer: Scorer, effective_size: float, seed: int) -> float:
     """The chosen method's error, raised by what the choice costs on groups that a bootstrap leaves out.
 
     After Tsamardinos, Greasidou and Borboudakis (2018).
@@ -43,9 +42,7 @@ def allowing_for_choice(losses: Floats, scorer: Scorer, seed: int) -> float:
     rng = np.random.default_rng(seed)
     lost = left_out = 0.0
     for _ in range(_BOOTSTRAPS):
-        drawn = np.bincount(rng.integers(len(sizes), size=len(sizes)), minlength=len(sizes)).astype(
-            np.float64
-        )
+        drawn = 1.0 * np.bincount(rng.integers(len(sizes), size=len(sizes)), minlength=len(sizes))
         totals = np.einsum("g,gm->m", drawn, by_group)
         best = first_best(-totals / len(losses))
         if best not in squared_gaps:
@@ -54,4 +51,6 @@ def allowing_for_choice(losses: Floats, scorer: Scorer, seed: int) -> float:
         choice = simplest(mcnemar(totals - totals[best], squares, scorer.repeats), best, ALPHA)
         lost += by_group[drawn == 0, choice].sum()
         left_out += sizes[drawn == 0].sum()
-    return min(error + _OPTIMISM * max(0.0, float(lost / left_out) - error), interval(error, scorer)[1])
+    return min(
+        error + _OPTIMISM * max(0.0, float(lost / left_out) - error), interval(error, effective_size)[1]
+    )

@@ -12,7 +12,7 @@ from ..errors import InputError, listing
 from ..estimators.baseline import Baseline
 from ..estimators.dann import DANNCV
 from ..estimators.elimination import VIPEliminator
-from ..estimators.inputs import one_of
+from ..estimators.foreign import declared
 from ..estimators.knn import KNNCV
 from ..estimators.lda import LDA
 from ..estimators.pairwise import Pairwise
@@ -21,6 +21,7 @@ from ..estimators.stepwise import StepwiseLDA
 from ..estimators.subspace_knn import SubspaceKNNCV
 from ..estimators.svm import LinearSVM
 from ..estimators.weighted_knn import WeightedKNNCV
+from ..parameters import one_of
 
 BASELINE = "baseline"
 
@@ -104,17 +105,16 @@ def resolve_methods(methods: Any, seed: int) -> dict[str, Method]:
         return dict(METHODS)
     if isinstance(methods, str):
         methods = [name for name in methods.split(",") if name.strip()]
-    if not isinstance(methods, Iterable) or not (
-        methods := methods if isinstance(methods, Mapping) else list(methods)
-    ):
+    entries: list[tuple[Any, Any]] = []
+    if isinstance(methods, Iterable):
+        entries = list(methods.items()) if isinstance(methods, Mapping) else [(None, one) for one in methods]
+    if not entries:
         raise InputError(
             f"methods must be names, such as {listing(METHODS, 3)}, or map names to classifiers."
         )
     ours: list[tuple[str, str]] = []
     own: dict[str, Method] = {}
-    for name, given in (
-        methods.items() if isinstance(methods, Mapping) else ((None, name) for name in methods)
-    ):
+    for name, given in entries:
         if name is None or isinstance(given, str):
             known = one_of("method", given.strip().lower() if isinstance(given, str) else given, METHODS)
             ours.append((known, known if name is None else str(name)))
@@ -150,7 +150,7 @@ def with_settings(name: str, method: Method, settings: Mapping[str, Any]) -> Met
 
     def build(shape: Shape) -> Any:
         estimator = method.build(shape)
-        target = estimator.estimator if isinstance(estimator, Pairwise) else estimator
+        target = declared(estimator).template()
         if unknown := [key for key in settings if key not in target.get_params()]:
             raise InputError(
                 f"{name} has no setting {listing(unknown)}. It has {listing(target.get_params(), 20)}."

@@ -1,24 +1,26 @@
 """Permutation tests in which every permutation repeats all tuning and selection."""
 
 from dataclasses import dataclass, replace
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 from sklearn.base import clone
 
 from ..core.arrays import TIE, Bools, Floats, Ints
-from ..core.folds import Folds, class_counts_by_group, deal_folds
-from ..core.mcnemar import SCORINGS, row_weights
+from ..core.folds import Folds
 from ..core.pls.batch import SharedRows
 from ..core.threads import blocks
+from ..design.design import SCORINGS
 from ..errors import InputError
 from ..estimators.base import Classifier, Training
-from ..estimators.inputs import as_matrix, one_of, resolve_priors, whole_number
+from ..estimators.inputs import as_matrix, resolve_priors
 from ..estimators.plsda import PLSDACV
 from ..estimators.preprocessor import Preprocessor
-from ..model.model import Model, fit_copy
+from ..model.fold import Fold
+from ..model.model import Model
+from ..parameters import one_of, whole_number
 from .methods import Shape, resolve_methods
-from .nested import Failure, FoldFit, Task, run_task, without_rows
+from .nested import without_rows
 from .shared_pls import NestedPLS
 from .study import Study, resolve_seed
 from .tasks import Progress, run_tasks
@@ -93,17 +95,6 @@ def permutation_test(
     return test.run(n_permutations, n_jobs, progress)
 
 
-def permuted(y: Ints, groups: Ints | None, rng: np.random.Generator) -> Ints:
-    if groups is None:
-        return rng.permutation(y)
-    counts = class_counts_by_group(y, groups)
-    if (np.count_nonzero(counts, axis=1) == 1).all():
-        return rng.permutation(counts.argmax(axis=1))[groups]
-    shuffled = np.empty_like(y)
-    shuffled[np.argsort(groups, kind="stable")] = y[np.lexsort((rng.random(len(y)), groups))]
-    return shuffled
-
-
 @dataclass(frozen=True)
 class Permutations:
     """The test of the best of some estimators, which allows for the choice among them.
@@ -122,7 +113,7 @@ class Permutations:
         require_permutations(n_permutations, 1)
         X, size = self.data.X, 1
         if (plsda := self._plain_plsda()) is not None:
-            clone(plsda).fit(X, self.data.y, self.data.groups)  # checks the settings and the values
+            clone(plsda).fit(X, self.data.y, self.data.design.groups)  # checks the settings and the values
             size = int(np.clip(500_000 // len(X) ** 2, 1, 50))
         light = replace(self, data=without_rows(self.data))
         tasks = [(light, range(part.start, part.stop)) for part in blocks(n_permutations + 1, size)]
@@ -135,18 +126,19 @@ class Permutations:
             correct = [self._refitted(X, y, folds) for y, folds in labellings]
         else:
             priors = resolve_priors(plsda.priors, self.data.n_classes)
-            settings = plsda.max_components, plsda.alpha, plsda.cv, priors, plsda.scoring
-            nested = NestedPLS(SharedRows(X, plsda.scale), self.data.n_classes, self.data.groups, *settings)
+            nested = NestedPLS(
+                SharedRows(X, plsda.scale), self.data.n_classes, self.data.design, plsda, priors
+            )
             # A few at a time: enough to outweigh Python's overhead, and few enough to stay in cache.
             batches = blocks(len(numbers), 600 // len(X) if nested.rows.gram is not None else 1)
             correct = [found for batch in batches for found in nested.correct(labellings[batch])]
-        weights = (row_weights(y, self.scoring) for y, _ in labellings)
+        weights = (self.data.design.weights(y, self.scoring) for y, _ in labellings)
         return [float(np.max(np.mean(found * w, axis=-1))) for found, w in zip(correct, weights, strict=True)]
 
     def _labelling(self, number: int) -> tuple[Ints, Folds]:
         rng = np.random.default_rng([self.seed, number])
-        y = permuted(self.data.y, self.data.groups, rng) if number else self.data.y
-        return y, deal_folds(y, self.n_folds, self.data.groups, rng)
+        y = self.data.design.permuted(self.data.y, rng) if number else self.data.y
+        return y, self.data.design.deal(y, self.n_folds, rng)
 
     def _plain_plsda(self) -> PLSDACV | None:
         """The estimator, if all its folds and permutations can share one XXᵀ."""
@@ -157,18 +149,12 @@ class Permutations:
 
     def _refitted(self, X: Floats, y: Ints, folds: Folds) -> Bools:
         """Which rows each estimator gets right, (estimators, rows)."""
-        labels = replace(self.data, y=y)
+        data = replace(self.data, X=X, y=y)
         correct = np.zeros((len(self.estimators), len(y)), dtype=bool)
         for train, test in folds.splits():
-            if self.preprocessor is None:
-                model = fit_copy(self.estimators["estimator"], replace(labels, X=X).subset(train))
-                correct[0, test] = model.predict(X[test]) == labels.classes[y[test]]
-                continue
-            fits = run_task(X, Task(labels, self.estimators, self.preprocessor, (train, test)))
-            for place, (name, fit) in enumerate(fits.items()):
-                if isinstance(fit, Failure):
-                    raise InputError(f"{name} failed in the permutation test: {fit.reason}")
-                correct[place, test] = cast(FoldFit, fit).scores.argmax(axis=1) == y[test]
+            fold = Fold(data, self.preprocessor, (train, test))
+            for place, estimator in enumerate(self.estimators.values()):
+                correct[place, test] = fold.fit(estimator).predict(fold.held_out) == data.classes[y[test]]
         return correct
 
 

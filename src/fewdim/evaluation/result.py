@@ -72,7 +72,6 @@ class Comparison:
     positive: int | None  # the class that sensitivity refers to
     seed: int
     notes: list[str]
-    preprocessing: str
     permutation: PermutationResult | None = None
 
     def __getitem__(self, name: str) -> Assessment:
@@ -97,6 +96,17 @@ class Comparison:
     def chance(self) -> float:
         """The balanced error of any guess that ignores the variables."""
         return 1 - 1 / len(self.classes)
+
+    @property
+    def preprocessing(self) -> str:
+        """What the model applies, why, and how many outer folds decided otherwise."""
+        final, in_folds = self.model.preprocessor_, self[self.recommended].fold_preprocessing
+        words = final.describe()
+        if "auto" in (final.scale, final.transformation):
+            words += f" (the data look like {final.kind_})"
+        if others := len(in_folds) - in_folds.count(final.describe()):
+            words += f"; {others} of the {len(in_folds)} outer folds chose otherwise"
+        return words
 
     @property
     def folds(self) -> NDArray:
@@ -145,9 +155,7 @@ class Comparison:
         context = f"95% interval {low:.3f} to {high:.3f}; guessing gives {self.chance:.3f}"
         figure = f"{self.balanced_error:.3f} ({context})"
         model = f"{self.recommended} with {counted(self[self.recommended].n_features, 'variable')}"
-        opening = _VERDICTS[self.verdict].format(
-            unit="samples" if self.study.data.groups is None else "groups"
-        )
+        opening = _VERDICTS[self.verdict].format(unit=f"{self.study.data.design.unit}s")
         if self.verdict == "beats-baseline":
             return f"{opening} On new samples, expect {model} to have a balanced error of {figure}."
         if not self[self.recommended].n_features:
@@ -163,13 +171,12 @@ class Comparison:
 
     def _data_summary(self) -> dict[str, Any]:
         data = self.study.data
-        observed = self.model.preprocessor_.observed_
         return {
             "n_samples": len(data.y),
-            "n_features": int(observed.sum()),
+            "n_features": self.study.n_variables,
             "classes": dict(zip(map(str, self.classes), np.bincount(data.y).tolist(), strict=True)),
-            "n_groups": None if data.groups is None else int(data.groups.max()) + 1,
-            "n_missing": int(np.isnan(data.X).sum(axis=0)[observed].sum()),
+            "n_groups": data.design.n_groups,
+            "n_missing": self.study.n_missing,
             "notes": list(self.notes),
         }
 

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..core.arrays import Bools, Floats, Ints
-from ..core.folds import Folds, deal_folds, renumbered
-from ..core.mcnemar import Scorer, row_weights
+from ..core.folds import Folds
+from ..core.mcnemar import Scorer
 from ..core.pls.batch import SharedRows
 from ..core.pls.components import component_limit, fit_components
+from ..design.design import Design
+from ..estimators.plsda import PLSDACV
 
 
 class _Gathered:
@@ -31,16 +33,13 @@ class _Gathered:
 
 @dataclass(frozen=True)
 class NestedPLS:
-    """The settings of a dimension search, on rows whose XXᵀ serves every labelling."""
+    """A dimension search, on rows whose XXᵀ serves every labelling."""
 
     rows: SharedRows
     n_classes: int
-    groups: Ints | None
-    max_components: int
-    alpha: float
-    n_folds: int
+    design: Design
+    settings: PLSDACV
     priors: Floats | None
-    scoring: str
 
     def correct(self, labellings: list[tuple[Ints, Folds]]) -> list[Bools]:
         """For each labelling and its outer folds, whether each row is right under the tuned dimension."""
@@ -53,7 +52,7 @@ class NestedPLS:
         results, found = [], iter(np.split(fits.held_out(fit_of, y, rows).correct, ends))
         for (_, outer), own in zip(labellings, searches, strict=True):
             choices = np.array(
-                [scorer.choose(next(found)[:, :limit], self.alpha)[0] for scorer, limit in own]
+                [scorer.choose(next(found)[:, :limit], self.settings.alpha)[0] for scorer, limit in own]
             )
             results.append(next(found)[np.arange(len(outer.fold_of)), choices[outer.fold_of]])
         return results
@@ -62,9 +61,10 @@ class NestedPLS:
         """Add each outer fold's inner folds, and then the outer folds. Returns how each search is judged."""
         searches = []
         for train in map(np.flatnonzero, outer.train):
-            scorer = Scorer(row_weights(y[train], self.scoring), renumbered(self.groups, train))
-            inner = deal_folds(y[train], self.n_folds, scorer.groups)
+            design = self.design.subset(train)
+            inner = design.deal(y[train], self.settings.cv)
             gathered.add(y, train, inner)
-            searches.append((scorer, component_limit(self.max_components, len(self.rows.mean), inner)))
+            limit = component_limit(self.settings.max_components, len(self.rows.mean), inner)
+            searches.append((design.scorer(y[train], self.settings.scoring), limit))
         gathered.add(y, np.arange(len(y)), outer)
         return searches

@@ -1,15 +1,16 @@
 """Whether a sample resembles the rows that a PLS model was trained on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from scipy.special import chdtri, fdtri
 
-from ..core.arrays import Floats, Ints
-from ..core.folds import deal_folds
+from ..core.arrays import Bools, Floats, Ints
 from ..core.scaling import apply_scaling
 from ..core.threads import blocks
-from ..estimators.plsda import PLSDA
+from ..estimators.base import Training
+from ..estimators.plsda import PLSDA, PLSClassifier
 
 CONFIDENCE = 0.99
 
@@ -37,32 +38,33 @@ class Domain:
         return t2, q
 
 
-def fit_domain(
-    X: Floats, y: Ints, groups: Ints | None, columns: Ints, n_components: int, scale: str
-) -> Domain:
-    """The domain of a PLS model of all classes on these columns of preprocessed rows."""
+def fit_domain(data: Training, members: list[Any], used: Bools, scaled: str) -> Domain | None:
+    """The domain of one PLS model of all classes on the used columns; None unless the members are PLS."""
+    if not (isinstance(members[0], PLSClassifier) and used.any()):
+        return None
+    X, y, columns = data.X, data.y, np.flatnonzero(used)
+    n_components = max(data.n_classes - 1, *(member.n_components_ for member in members))
+    # Preprocessing has scaled already; doing so again shows each fold what new rows are like.
+    scale = "unit" if scaled == "unit" else members[0].get_params()["scale"]
     domain = _unlimited(X, y, columns, n_components, scale)
     # A model's own rows lie closer to it than new ones do, so Q's limit comes from held-out rows.
     fitted_t2, residuals = domain.distances(X)
-    for train, test in deal_folds(y, 5, groups).splits():
+    for train, test in data.design.deal(y, 5).splits():
         if np.ptp(y[train]) > 0:
-            residuals[test] = _unlimited(X[train], y[train], columns, n_components, scale).distances(X[test])[
-                1
-            ]
+            without_test = _unlimited(X[train], y[train], columns, n_components, scale)
+            _, residuals[test] = without_test.distances(X[test])
     n, a = len(y), max(1, int(domain.rotations.any(axis=0).sum()))
     t2_limit = a * (n * n - 1) / (n * max(n - a, 1)) * fdtri(a, max(n - a, 1), CONFIDENCE)
     rounding = 1e-12 * float(np.vecdot(domain.loadings, domain.loadings).sum())
     q_limit = max(_chi_square_limit(residuals), float(np.quantile(residuals, CONFIDENCE)), rounding)
     t2_limit = max(float(t2_limit), float(np.quantile(fitted_t2, CONFIDENCE)))
-    return Domain(
-        columns, domain.mean, domain.scale_weights, domain.rotations, domain.loadings, t2_limit, q_limit
-    )
+    return replace(domain, t2_limit=t2_limit, q_limit=q_limit)
 
 
 def _unlimited(X: Floats, y: Ints, columns: Ints, n_components: int, scale: str) -> Domain:
     used = X if len(columns) == X.shape[1] else X.take(columns, axis=1)
     model = PLSDA(n_components=n_components, scale=scale).fit(used, y)
-    spread = model.transform(used).std(axis=0, ddof=1)
+    spread = model.component_scores(used).std(axis=0, ddof=1)
     rotations = np.divide(model.x_rotations_, spread, out=np.zeros_like(model.x_rotations_), where=spread > 0)
     return Domain(columns, model.mean_, model.scale_weights_, rotations, model.x_loadings_ * spread)
 

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
+from ..core.arrays import ceil_div
 from .svg import svg_text
 from .text import FONT_SIZE, PLAIN, labels, shortened, width
 
@@ -55,8 +56,8 @@ def canvas(
     n_columns = _legend_columns(names)
     anchor: dict[str, Any] = {"loc": "lower left", "bbox_to_anchor": (0, 1.02)}
     if ax is None:
-        left = _LEFT if row_labels is None else max(map(width, row_labels)) + 0.18 + 0.22 * bool(y_label)
-        top = _TOP + _KEY_ROW * -(-len(names) // n_columns)
+        left = _LEFT if row_labels is None else max(map(width, row_labels)) + (0.4 if y_label else 0.18)
+        top = _TOP + _KEY_ROW * ceil_div(len(names), n_columns)
         ax = _new_axes(max(left, 0.3), right, bottom, height, top)
         anchor = {"loc": "upper center", "bbox_to_anchor": (0.5, 1), "bbox_transform": ax.figure.transFigure}
     _style(ax, x_label, y_label)
@@ -134,6 +135,7 @@ def count_axis(ax: Axes, low: float, high: float) -> None:
     ]
     ax.set_xscale("log")
     ax.minorticks_off()
-    ticks = ticks[:: 1 + (high > 30_000 and len(ticks) > 3)]
+    if high > 30_000 and len(ticks) > 3:
+        ticks = ticks[::2]
     ax.set_xticks(ticks, [f"{tick:,}" for tick in ticks], **PLAIN)
     ax.set_xlim(min(low, ticks[0]) / 1.3, high * 1.4)

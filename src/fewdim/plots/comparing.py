@@ -26,11 +26,10 @@ def _style(result: Comparison, name: str) -> dict:
 
 
 def _keys(result: Comparison, *, guessing: bool = True) -> list:
-    chosen = [key("recommended", linestyle="none", **_RECOMMENDED)]
-    return [
-        *chosen * (len(result.methods) > 1 and result.verdict == "beats-baseline"),
-        *[key("guessing", **DASHED)] * guessing,
-    ]
+    keys = [key("guessing", **DASHED)] if guessing else []
+    if len(result.methods) > 1 and result.verdict == "beats-baseline":
+        keys.insert(0, key("recommended", linestyle="none", **_RECOMMENDED))
+    return keys
 
 
 def errors(result: Comparison, *, ax: Axes | None = None) -> Axes:

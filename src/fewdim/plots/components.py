@@ -8,13 +8,18 @@ from matplotlib.colors import to_rgba
 from numpy.typing import ArrayLike, NDArray
 
 from ..core.arrays import Floats, Ints
-from ..core.scaling import project
 from ..diagnostics.ellipses import class_ellipse
-from ..diagnostics.parts import Parts, class_numbers
-from ..diagnostics.pls import class_codes, opls_scores
+from ..diagnostics.pls import opls_scores
+from ..diagnostics.sources import (
+    class_numbers,
+    fitted,
+    pls_member,
+)
 from ..diagnostics.view import PLSView, pls_view
 from ..errors import InputError
+from ..estimators.projection import BetweenClassAxes
 from ..evaluation.result import Comparison
+from ..model.model import Model
 from .canvas import ACCENT, DASHED, GREY, MUTED, ROW, canvas, key, whole_ticks
 from .classes import class_keys, colour, draw_ellipse, draw_points
 
@@ -75,15 +80,14 @@ def _view_scores(view: PLSView, held_out: bool, opls: bool) -> Floats:
 def _model_scores(model: Any, X: Any, y: Any, classes: Any, opls: bool) -> tuple[Floats, Ints, NDArray]:
     if X is None or y is None:
         raise InputError("A model keeps no samples. Give X and y as well, or give the result of compare.")
-    parts = Parts.of(model)
+    model = fitted(model)
     if opls:
         points = opls_scores(model, X, y, classes=classes).to_numpy()
-    elif hasattr(parts.method, "eigenvalues_"):
-        method = parts.method
-        points = project(parts.prepare(X), method.mean_, (method.components_ * method.scale_weights_).T)
+    elif isinstance(axes := model.members()[0], BetweenClassAxes):
+        points = axes.on_axes(model.prepare(X))
     else:
-        points = parts.pls_model(classes).component_scores(parts.prepare(X))
-    return points, class_codes(parts, y), parts.whole.classes_
+        points = pls_member(model, classes).component_scores(model.prepare(X))
+    return points, class_numbers(model.classes_, y), model.classes_
 
 
 def _ellipses(ax: Axes, points: Floats, y: Ints) -> None:
@@ -128,14 +132,14 @@ def outliers(source: Any, X: Any = None, y: ArrayLike | None = None, *, ax: Axes
 
     `source` is a result whose model is PLS, or such a `Model` with the rows X and, if known, their classes.
     """
-    parts = Parts.of(source)
+    model = fitted(source)
     if isinstance(source, Comparison) and X is None:
         X, y = source.study.data.X, source.classes[source.study.data.y]
-    if X is None or getattr(parts.whole, "domain_", None) is None:
+    if X is None or not isinstance(model, Model) or model.domain_ is None:
         raise InputError("Outliers need a result whose model is PLS, or such a Model and the rows X.")
-    table, domain = parts.whole.outlier_scores(X), parts.whole.domain_
-    codes = np.zeros(len(table), dtype=np.intp) if y is None else class_codes(parts, y)
-    keys = [*([] if y is None else class_keys(parts.whole.classes_, codes)), key("99% limit", **DASHED)]
+    table, domain = model.outlier_scores(X), model.domain_
+    codes = np.zeros(len(table), dtype=np.intp) if y is None else class_numbers(model.classes_, y)
+    keys = [*([] if y is None else class_keys(model.classes_, codes)), key("99% limit", **DASHED)]
     ax = canvas(ax, "Hotelling's T² (within the model)", "Q residual (off the model)", keys=keys)
     points = table[["t2", "q"]].to_numpy()
     farthest = np.argsort(-(points / [domain.t2_limit, domain.q_limit]).max(axis=1))

@@ -7,8 +7,14 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from ..core.arrays import first_best
-from ..diagnostics.parts import Parts
+from ..diagnostics.sources import (
+    fitted,
+    method_name,
+)
 from ..errors import InputError
+from ..estimators.base import Estimator
+from ..estimators.contract import TuningPath
+from ..estimators.projection import BetweenClassAxes
 from .canvas import ACCENT, GREY, MUTED, ROW, canvas, count_axis, key, whole_ticks
 
 _CHOSEN: dict[str, Any] = {"color": ACCENT, "marker": "D", "markersize": 5.5, "linestyle": "none"}
@@ -21,18 +27,17 @@ _BEST: dict[str, Any] = {
 }
 _LOSS: dict[str, Any] = {"color": ACCENT, "linestyle": "--", "linewidth": 1}
 _SCORE = "Tuning score (optimistic)"
-# The first of these columns that a path has is what it varied.
 _AXES = {"n_features": "Variables kept", "n_components": "Components", "n_neighbors": "Neighbours, k"}
 _MOST_STEPS, _MOST_PAIRS = 30, 45
 
 
 def has_path(source: Any) -> bool:
     """Whether `tuning` has something to draw."""
-    members = Parts.of(source).members
-    path = getattr(members[0], "path_", None)
-    if not isinstance(path, pd.DataFrame) or "tuning_score" not in path or path.empty:
+    members = fitted(source).members()
+    path = members[0].tuning_path()
+    if path is None or not len(path.columns["tuning_score"]):
         return False
-    return len(members) == 1 or "action" not in path  # pairs' steps share no axis
+    return len(members) == 1 or path.varied != "action"  # pairs' steps share no axis
 
 
 def tuning(source: Any, *, ax: Axes | None = None) -> Axes:
@@ -41,28 +46,27 @@ def tuning(source: Any, *, ax: Axes | None = None) -> Axes:
     `source` is a result, a `Model` or an estimator. A pairwise method has one line for each pair.
     The scores were optimised, so they do not estimate the accuracy on new samples.
     """
-    parts = Parts.of(source)
-    if not has_path(source):
-        raise InputError(f"{type(parts.method).__name__} has no tuning path to draw.")
-    if "action" in parts.members[0].path_:
-        return _steps(parts, ax)
-    varied = next(column for column in _AXES if column in parts.members[0].path_)
-    alone = len(parts.members) == 1
+    model = fitted(source)
+    if not has_path(model):
+        raise InputError(f"{method_name(model)} has no tuning path to draw.")
+    paths = [member.tuning_path() for member in model.members()]
+    varied, alone = paths[0].varied, len(paths) == 1
+    if varied == "action":
+        return _steps(paths[0].table(), ax)
     keys = [
         key("chosen", **_CHOSEN),
         key("best", **_BEST) if alone else key("one pair of classes", color=GREY),
     ]
-    by_loss = alone and getattr(parts.method, "rule", None) == "cv"
-    keys += [key("1 − loss, which decides", **_LOSS)] * by_loss
-    ax = canvas(
-        ax, _AXES[varied], "Tuning error (optimistic)" if varied == "n_neighbors" else _SCORE, keys=keys
-    )
-    for member in parts.members[:_MOST_PAIRS]:
-        _draw_path(ax, member, varied, alone)
-    if by_loss:
-        ax.plot(parts.method.path_[varied], 1 - parts.method.path_["tuning_loss"], **_LOSS)
+    if loss := alone and paths[0].loss:
+        keys.append(key("1 − loss, which decides", **_LOSS))
+    y_label = "Tuning error (optimistic)" if varied == "n_neighbors" else _SCORE
+    ax = canvas(ax, _AXES.get(varied, varied), y_label, keys=keys)
+    for path in paths[:_MOST_PAIRS]:
+        _draw_path(ax, path, alone)
+    if loss:
+        ax.plot(paths[0].columns[varied], np.subtract(1, paths[0].columns[loss]), **_LOSS)
     if varied == "n_features":
-        sizes = np.concatenate([member.path_[varied] for member in parts.members])
+        sizes = np.concatenate([path.columns[varied] for path in paths])
         count_axis(ax, sizes.min(), sizes.max())
     else:
         whole_ticks(ax)
@@ -70,11 +74,11 @@ def tuning(source: Any, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def _draw_path(ax: Axes, model: Any, varied: str, alone: bool) -> None:
+def _draw_path(ax: Axes, path: TuningPath, alone: bool) -> None:
     # Of several kernels or neighbourhoods, each k shows its best.
-    scores = model.path_.groupby(varied)["tuning_score"].max()
-    shown = 1 - scores if varied == "n_neighbors" else scores
-    chosen = model.support_.sum() if varied == "n_features" else getattr(model, f"{varied}_")
+    scores = path.table().groupby(path.varied)["tuning_score"].max()
+    shown = 1 - scores if path.varied == "n_neighbors" else scores
+    chosen = path.columns[path.varied][path.chosen]
     marker = "." if alone and len(scores) < 30 else ""
     ax.plot(shown.index, shown, color=GREY, linewidth=1.3 if alone else 0.7, marker=marker)
     if alone:
@@ -83,21 +87,29 @@ def _draw_path(ax: Axes, model: Any, varied: str, alone: bool) -> None:
     ax.plot(chosen, shown.get(chosen, np.nan), zorder=3, **_CHOSEN)
 
 
-def _steps(parts: Parts, ax: Axes | None) -> Axes:
-    path = parts.method.path_.tail(_MOST_STEPS)
+def _steps(taken: pd.DataFrame, ax: Axes | None) -> Axes:
+    path = taken.tail(_MOST_STEPS)
     signs = np.where(path["action"] == "in", "+", "−")
-    rows = [f"{sign} {name}" for sign, name in zip(signs, parts.names[path["column"]], strict=True)]
+    rows = [f"{sign} {name}" for sign, name in zip(signs, path["variable"], strict=True)]
     ax = canvas(ax, _SCORE, keys=[key("chosen", **_CHOSEN)], rows=rows, height=max(0.8, ROW * len(rows)))
     ax.plot(path["tuning_score"], range(len(path)), color=GREY, marker=".")
     ax.plot(path["tuning_score"].iloc[-1], len(path) - 1, **_CHOSEN)
     return ax
 
 
+def projection_of(model: Estimator) -> BetweenClassAxes | None:
+    """The method, if it is one projection and still has its eigenvalues."""
+    [method, *others] = model.members()
+    return (
+        method if isinstance(method, BetweenClassAxes) and len(method.eigenvalues_) and not others else None
+    )
+
+
 def eigenvalues(source: Any, *, ax: Axes | None = None) -> Axes:
     """The between-class variance along each direction of a projection; those in use are darker."""
-    method = Parts.of(source).method
-    if not hasattr(method, "eigenvalues_"):
-        raise InputError(f"{type(method).__name__} has no eigenvalues. BetweenClassProjection does.")
+    model = fitted(source)
+    if not (method := projection_of(model)):
+        raise InputError(f"{method_name(model)} has no eigenvalues. BetweenClassProjection does.")
     values = method.eigenvalues_[:50]
     ax = canvas(ax, "Direction", "Between-class variance")
     places = np.arange(1, len(values) + 1)

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from numpy.typing import NDArray
 
-from ..core.arrays import Floats
+from ..core.arrays import Floats, ceil_div
 from ..diagnostics.predictions import roc_curve
 from ..evaluation.result import Comparison
 from .canvas import ACCENT, DASHED, INK, MUTED, WIDTH, canvas, key
@@ -37,20 +37,20 @@ def confusion(result: Comparison, method: str | None = None, *, ax: Axes | None 
 
 def _class_grid(ax: Axes | None, classes: NDArray) -> tuple[Axes, float]:
     """Axes with the classes down and across, and their width in inches."""
-    named = np.arange(0, len(classes), -(-len(classes) // _MOST_NAMED))
+    named = np.arange(0, len(classes), ceil_div(len(classes), _MOST_NAMED))
     down = across = labels(classes[named], 1.1)
     widest = max(map(width, down))
     pitch = (WIDTH - widest - _MARGINS) / len(named)
-    upright, columns = widest > pitch - 0.05 * (widest > _LINE), named
+    upright, columns = widest > (pitch - 0.05 if widest > _LINE else pitch), named
     if upright and pitch < _LINE:  # no room even for turned names, so the columns go by number
         down = [f"{name} [{k + 1}]" for name, k in zip(down, named, strict=True)]
         upright, columns = False, named[::4]
         across = [f"[{k + 1}]" for k in columns]
     side = WIDTH - max(map(width, down)) - _MARGINS
     height = max(min(side, 0.9 + 0.35 * len(classes)), _LINE * len(named))
-    bottom = 0.46 + upright * (widest - 0.1)
+    bottom = 0.36 + widest if upright else 0.46
     ax = canvas(ax, "Predicted class", "True class", rows=down, height=height, bottom=bottom)
-    ax.set_xticks(columns, across, rotation=90 * upright, **PLAIN)
+    ax.set_xticks(columns, across, rotation=90 if upright else 0, **PLAIN)
     ax.set_yticks(named, down, **PLAIN)
     ax.tick_params(length=0)
     ax.spines[:].set(visible=True, color=MUTED)

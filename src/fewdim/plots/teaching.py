@@ -11,11 +11,15 @@ from numpy.typing import ArrayLike
 
 from ..core.arrays import Floats
 from ..diagnostics.ellipses import neighbourhood_ellipses
-from ..diagnostics.parts import class_numbers
+from ..diagnostics.sources import (
+    class_numbers,
+)
 from ..errors import InputError, listing
 from ..estimators.base import Training, default_names
-from ..estimators.inputs import as_matrix, column_names, encode_labels, whole_number
-from ..model.model import fit_copy
+from ..estimators.dann import DANN, DANNCV
+from ..estimators.inputs import as_matrix, column_names, encode_labels
+from ..model.fold import Fold
+from ..parameters import whole_number
 from .canvas import INK, canvas
 from .classes import class_keys, colour, draw_ellipse, draw_points
 from .text import shortened
@@ -36,7 +40,7 @@ def decision_regions(
     (left, right), (low, high) = ax.get_xlim(), ax.get_ylim()
     steps = (np.arange(_GRID) + 0.5) / _GRID
     grid = np.stack(np.meshgrid(left + (right - left) * steps, low + (high - low) * steps), axis=-1)
-    winners = class_numbers(data.classes, fit_copy(estimator, data).predict(grid.reshape(-1, 2)))
+    winners = class_numbers(data.classes, Fold(data, None).fit(estimator).predict(grid.reshape(-1, 2)))
     tints = to_rgba_array([colour(k) for k in range(data.n_classes)], 0.2)
     image = tints[winners].reshape(_GRID, _GRID, 4)
     ax.imshow(image, extent=(left, right, low, high), origin="lower", aspect="auto", interpolation="none")
@@ -58,12 +62,12 @@ def neighbourhoods(
     A copy of the DANN is fitted on those two variables alone. `at` lists the centres, (points, 2); by
     default they are nine rows that lie far apart.
     """
-    if not hasattr(estimator, "local_metric"):
+    if not isinstance(estimator, DANN | DANNCV):
         raise InputError(f"{type(estimator).__name__} has no local metric. Give DANN or DANNCV.")
     data, ax = _plane(X, y, variables, ax)
     centres = _far_apart(data.X) if at is None else as_matrix(at)
     count = whole_number("n_neighbors", n_neighbors)
-    for ellipse in neighbourhood_ellipses(fit_copy(estimator, data), data.X, centres, count):
+    for ellipse in neighbourhood_ellipses(Fold(data, None).fit(estimator), data.X, centres, count):
         draw_ellipse(ax, ellipse, fill=False, edgecolor=INK, linewidth=1.1, zorder=3)
     ax.plot(*centres.T, "+", color=INK)
     return ax
@@ -77,7 +81,7 @@ def _plane(X: Any, y: ArrayLike, variables: Sequence[Any], ax: Axes | None) -> t
         raise InputError(f"variables must name two columns, such as {listing(names, 2)}.")
     columns = [_column(variable, names) for variable in variables]
     classes, codes = encode_labels(y, len(matrix))
-    data = Training(matrix[:, columns], codes, classes, None, None)
+    data = Training(matrix[:, columns], codes, classes)
     complete = ~np.isnan(data.X).any(axis=1)
     data = replace(data, X=data.X[complete], y=codes[complete])
     x_label, y_label = (shortened(names[column], 2.7) for column in columns)

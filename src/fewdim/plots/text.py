@@ -62,7 +62,7 @@ def labels(names: Iterable[object], room: float = 1.7) -> list[str]:
     for label, group in alike.items():
         start = _parting_point(group)
         for name in group:
-            found[name] = label if len(group) == 1 else shortened("…" * (start > 0) + name[start:], room)
+            found[name] = label if len(group) == 1 else shortened(f"…{name[start:]}" if start else name, room)
     return [found[name] for name in given]
 
 

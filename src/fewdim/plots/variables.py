@@ -7,8 +7,11 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from .. import diagnostics
-from ..core.arrays import Bools, Floats, Ints
-from ..diagnostics.parts import Parts
+from ..core.arrays import Bools, Floats, Ints, ceil_div
+from ..diagnostics.sources import (
+    fitted,
+    variable_index,
+)
 from ..diagnostics.variables import class_quartiles, ranked_columns
 from ..errors import InputError, listing
 from ..evaluation.result import Comparison
@@ -24,7 +27,7 @@ _MOST_DODGED_CLASSES = 6
 def importance(source: Any, *, top: int = 15, ax: Axes | None = None) -> Axes:
     """`diagnostics.importance` of a result, a `Model` or an estimator: VIP, F or the coefficients' size."""
     values = diagnostics.importance(source)
-    ax, is_line = _profile(ax, values, Parts.of(source).support, str(values.name), top)
+    ax, is_line = _profile(ax, values, fitted(source).used_variables(), str(values.name), top)
     if values.name == "VIP":  # its mean square is 1
         (ax.axhline if is_line else ax.axvline)(1, **DASHED)
     return ax
@@ -41,14 +44,15 @@ def coefficients(source: Any, *, contrast: str | None = None, top: int = 15, ax:
     values = table[contrast or table.columns[0]]
     ranking = diagnostics.importance(source) if isinstance(source, Comparison) else values.abs()
     label = f"Coefficient, {shortened(values.name, 1.4)}"
-    return _profile(ax, values, Parts.of(source).support, label, top, ranking)[0]
+    return _profile(ax, values, fitted(source).used_variables(), label, top, ranking)[0]
 
 
 def stability(result: Comparison, *, top: int = 15, ax: Axes | None = None) -> Axes:
     """The share of the outer folds that selected each variable. Bars are the model's most important."""
-    parts = Parts.of(result)
-    shares = parts.series(result[result.recommended].stability, "stability")
-    ax, is_line = _profile(ax, shares, parts.support, "Share of folds", top, diagnostics.importance(result))
+    shares = pd.Series(result[result.recommended].stability, variable_index(result.model))
+    ax, is_line = _profile(
+        ax, shares, result.model.support_, "Share of folds", top, diagnostics.importance(result)
+    )
     (ax.set_ylim if is_line else ax.set_xlim)(0, 1.02)
     return ax
 
@@ -86,7 +90,7 @@ def numeric_positions(names: Any) -> Floats | None:
 
 def _extremes(values: Floats) -> Ints:
     """The lowest and highest point of each stretch of a line, so that thinning loses no peak."""
-    size = -(-len(values) // _MOST_BINS)
+    size = ceil_div(len(values), _MOST_BINS)
     stretches = np.pad(values, (0, -len(values) % size), mode="edge").reshape(-1, size)
     starts = size * np.arange(len(stretches))
     return np.union1d(starts + stretches.argmin(axis=1), starts + stretches.argmax(axis=1))
@@ -99,7 +103,7 @@ def top_variables(result: Comparison, *, top: int = 6, ax: Axes | None = None) -
     if not len(columns):
         raise InputError("This model uses no variables.")
     dodged = n_classes <= _MOST_DODGED_CLASSES
-    height = len(columns) * max(0.42, 0.09 * n_classes * dodged)
+    height = len(columns) * (max(0.42, 0.09 * n_classes) if dodged else 0.42)
     names, keys = list(ranking.index[columns]), class_keys(result.classes)
     ax = canvas(ax, "Percentile among all samples", keys=keys, rows=names, height=max(height, 0.8))
     places = np.arange(len(columns))

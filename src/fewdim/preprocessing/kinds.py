@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import fdtrc
 
-from ..core.arrays import Floats, Ints
+from ..core.arrays import Floats, Ints, ceil_div
 from ..core.class_moments import class_moments
 from ..core.scaling import apply_scaling, fit_scaling
 
@@ -24,8 +24,8 @@ _MANY_VARIABLES = 50
 
 def kind_of(X: Floats, y: Ints | None) -> str:
     """One of RECIPES, for complete rows. The labels serve only to see whether depth would give them away."""
-    rows, p = X[:: -(-len(X) // _SAMPLED_ROWS)], X.shape[1]
-    columns = np.arange(0, p, -(-p // _SAMPLED_COLUMNS))
+    rows, p = X[:: ceil_div(len(X), _SAMPLED_ROWS)], X.shape[1]
+    columns = np.arange(0, p, ceil_div(p, _SAMPLED_COLUMNS))
     sample = rows[:, columns]
     scores = _standardised(sample)
     varies = scores.any(axis=0)

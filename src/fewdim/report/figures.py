@@ -9,13 +9,14 @@ from typing import Any
 import matplotlib.style
 
 from .. import plots
-from ..diagnostics.parts import Parts
+from ..diagnostics.sources import (
+    is_pls,
+)
 from ..diagnostics.view import PLSView
-from ..diagnostics.weights import coefficient_unit, is_linear
 from ..errors import listing
 from ..evaluation.result import Comparison
 from ..plots.classes import MOST_POINTS
-from ..plots.paths import has_path
+from ..plots.paths import has_path, projection_of
 from ..plots.svg import svg_text
 from .tables import text
 from .wording import has_findings, is_huge, selects
@@ -74,14 +75,13 @@ def _comparison(result: Comparison) -> Iterator[_Plan]:
         yield "error-by-size", partial(plots.error_by_size, result), "Error and number of variables", caption
     if result.permutation:
         caption = "All tuning and selection were repeated for each shuffle."
-        caption += " Every score is the best among the methods, so none estimates accuracy." * (
-            len(result.methods) > 1
-        )
+        if len(result.methods) > 1:
+            caption += " Every score is the best among the methods, so none estimates accuracy."
         yield "permutations", partial(plots.permutations, result), "Permutation test", caption
 
 
 def _model(result: Comparison) -> Iterator[_Plan]:
-    caption = "Held-out samples" + ", averaged over the repeats" * (len(result.repeats) > 1)
+    caption = "Held-out samples, averaged over the repeats" if len(result.repeats) > 1 else "Held-out samples"
     caption += ". Darker cells hold more of their true class."
     yield "confusion", partial(plots.confusion, result), "Which classes are confused", caption
     if (auc := result[result.recommended].auc) is not None:
@@ -91,12 +91,11 @@ def _model(result: Comparison) -> Iterator[_Plan]:
             else "Each class against the rest. The mean area"
         )
         yield "roc", partial(plots.roc, result), "ROC on held-out samples", f"{caption} is {auc:.3f}."
-    parts = Parts.of(result)
     if has_path(result):
         caption = "These scores guided the choice, so they flatter it: they are not error estimates."
         caption += " Small differences are noise, so the choice need not be the best."
         yield "tuning", partial(plots.tuning, result), "How the model was tuned", caption
-    if len(getattr(parts.method, "eigenvalues_", ())) > 1:
+    if (projection := projection_of(result.model)) and len(projection.eigenvalues_) > 1:
         caption = "The model uses the darker directions."
         yield "eigenvalues", partial(plots.eigenvalues, result), "Directions between the classes", caption
 
@@ -105,8 +104,10 @@ def _scores(result: Comparison, view: PLSView) -> Iterator[_Plan]:
     caption = "The model has seen these labels. With many variables, such a plot separates even noise."
     yield "scores-fitted", partial(plots.scores, view, held_out=False), "Fitted scores", caption
     caption = "Each sample is placed by a model that never saw it. Trust this one."
-    caption += " It shows two components only, and the model may use more." * has_findings(result)
-    caption += f" About {MOST_POINTS:,} samples are drawn." * (len(view.y) > MOST_POINTS)
+    if has_findings(result):
+        caption += " It shows two components only, and the model may use more."
+    if len(view.y) > MOST_POINTS:
+        caption += f" About {MOST_POINTS:,} samples are drawn."
     yield "scores-held-out", partial(plots.scores, view), "Held-out scores", caption
     caption = (
         "R²X and R²Y are the fitted shares of the variables and of the classes. Q² is R²Y for held-out "
@@ -116,7 +117,7 @@ def _scores(result: Comparison, view: PLSView) -> Iterator[_Plan]:
 
 
 def _pls(result: Comparison, view: PLSView) -> Iterator[_Plan]:
-    if not Parts.of(result).is_pls:
+    if not is_pls(result.model):
         return
     if view.opls_held_out is not None and view.opls_held_out[:, 1].any():
         caption = "The same model, turned so that all that predicts the class lies along the horizontal axis."
@@ -134,19 +135,20 @@ def _outside(result: Comparison) -> str:
 
 
 def _variables(result: Comparison) -> Iterator[_Plan]:
-    parts = Parts.of(result)
+    rule = result.model.linear_rule()
     caption = "From the model fitted on all samples."
-    if not (is_linear(parts) or hasattr(parts.method, "f_statistics_")):
+    if not (rule or result.model.importance()):
         caption = (
             "This method gives no weights, so this is how well each variable separates the classes alone."
         )
     yield "importance", partial(plots.importance, result), "Importance", caption
-    caption = "Each class's median" + ", with a line over its middle half" * (len(result.classes) <= 6) + "."
+    caption = "Each class's median" + (
+        ", with a line over its middle half." if len(result.classes) <= 6 else "."
+    )
     yield "top-variables", partial(plots.top_variables, result), "The top variables by class", caption
     if selects(result):
         caption = "How often the folds chose each variable. A low share suggests luck, or close substitutes."
         yield "stability", partial(plots.stability, result), "Stability of the selection", caption
-    if is_linear(parts) and len(result.classes) == 2 and result.positive is not None:
-        unit, positive = coefficient_unit(parts), text(result.classes[result.positive])
-        caption = f"Per {unit}. Positive values point to {positive}."
+    if rule and len(result.classes) == 2 and result.positive is not None:
+        caption = f"Per {rule.unit}. Positive values point to {text(result.classes[result.positive])}."
         yield "coefficients", partial(plots.coefficients, result), "Coefficients", caption

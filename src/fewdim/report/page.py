@@ -8,7 +8,9 @@ import jinja2
 from markupsafe import Markup
 
 from ..diagnostics import PLSView, class_table, pls_view, variable_table
-from ..diagnostics.parts import Parts
+from ..diagnostics.sources import (
+    is_pls,
+)
 from ..errors import InputError
 from ..evaluation.result import Comparison
 from ..io.output import PathLike, check_output, replacing
@@ -94,7 +96,7 @@ def _findings(result: Comparison) -> dict[str, Any]:
         "own_error": own_error if own_error != quoted else None,
         "quoted_error": quoted,
         "final_method": wording.final_method(result),
-        "too_large": huge and Parts.of(result).is_pls,
+        "too_large": huge and is_pls(result.model),
         "variable_table": tables.variables(result, top),
         "sample_table": tables.samples(result),
     }

@@ -73,11 +73,9 @@ def methods(result: Comparison) -> Table:
         for row, outcome in zip(table.rows, result.methods.values(), strict=True)
     ]
     note = "Balanced error is the mean of the classes' error rates; plain error counts every sample equally."
-    note += (
-        " A small p (McNemar's test) means that a method is worse than the one with the lowest error."
-        * several
-    )
-    return Table(table.headings, table.numeric, rows, note, [text(result.recommended)] * several)
+    if several:
+        note += " A small p (McNemar's test) means that a method is worse than the one with the lowest error."
+    return Table(table.headings, table.numeric, rows, note, [text(result.recommended)] if several else [])
 
 
 def classes(result: Comparison, *, with_rates: bool) -> Table:
@@ -90,7 +88,8 @@ def classes(result: Comparison, *, with_rates: bool) -> Table:
             "Sensitivity is the share of a class that was recognised; specificity, the share of the others "
             "not mistaken for it. "
         )
-        note += "Neither allows for the choice among methods. " * (len(result.methods) > 1)
+        if len(result.methods) > 1:
+            note += "Neither allows for the choice among methods. "
     if len(frame) > MOST_CLASSES:
         frame = frame.sort_values("sensitivity", kind="stable") if with_rates else frame
         note += f"Only the {'hardest' if with_rates else 'first'} {MOST_CLASSES} classes are listed."
@@ -137,7 +136,7 @@ def _fold_change_heading(result: Comparison) -> str:
 
 def _variables_note(result: Comparison, frame: pd.DataFrame, meaning: dict) -> str:
     used, measure = result[result.recommended].n_features, meaning["importance"]
-    notes = [f"The top {len(frame)} of the model's {used:,} variables."] * (len(frame) < used)
+    notes = [f"The top {len(frame)} of the model's {used:,} variables."] if len(frame) < used else []
     notes.append(
         f"Importance: {measure if measure.startswith(('F ', 'VIP')) else measure[0].lower() + measure[1:]}."
     )
@@ -162,15 +161,10 @@ def samples(result: Comparison) -> Table:
     if repeats > 1:
         columns["wrong"] = ("Wrong", lambda share: f"{round(share * repeats)} of {repeats}")
     columns["probability"] = ("Probability of own class", "{:.2f}".format)
-    note = f"{counted(len(frame), 'sample was', 'samples were')} misclassified" + " at least once" * (
-        repeats > 1
-    )
-    note += f"; these are the worst {MOST_SAMPLES}" * (len(frame) > MOST_SAMPLES)
+    note = f"{counted(len(frame), 'sample was', 'samples were')} misclassified"
+    note += " at least once" if repeats > 1 else ""
+    note += f"; these are the worst {MOST_SAMPLES}" if len(frame) > MOST_SAMPLES else ""
     note += ". A label may be wrong, but being hard is no reason to drop a sample."
-    note += " Rows are numbered from 0." * np.array_equal(result.study.ids, np.arange(len(result.study.ids)))
-    return _table(
-        frame.head(MOST_SAMPLES),
-        "Sample",
-        columns,
-        note,
-    )
+    if np.array_equal(result.study.ids, np.arange(len(result.study.ids))):
+        note += " Rows are numbered from 0."
+    return _table(frame.head(MOST_SAMPLES), "Sample", columns, note)

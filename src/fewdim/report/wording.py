@@ -4,9 +4,12 @@ import platform
 from importlib.metadata import version
 
 from .. import __version__
-from ..diagnostics.parts import Parts
+from ..diagnostics.sources import (
+    is_pls,
+)
 from ..errors import counted
 from ..evaluation.methods import BASELINE
+from ..evaluation.notes import Imputed
 from ..evaluation.result import Comparison, describe_tuning
 
 # Above this, a diagnostic that reads every cell would take longer than the whole report may.
@@ -29,17 +32,11 @@ def is_huge(result: Comparison) -> bool:
     return result.study.data.X.size > _HUGE_CELLS
 
 
-def n_variables(result: Comparison) -> int:
-    return int(result.model.preprocessor_.observed_.sum())
-
-
 def selects(result: Comparison) -> bool:
     """Whether the model, or any fold's, left a variable out."""
     found = result[result.recommended]
     sizes = [len(columns) for columns in found.fold_columns if columns is not None]
-    return min([found.n_features, *sizes]) < n_variables(result) and hasattr(
-        found.model.estimator_, "support_"
-    )
+    return found.model.method.selects and min([found.n_features, *sizes]) < result.study.n_variables
 
 
 def percent(share: float) -> str:
@@ -48,14 +45,13 @@ def percent(share: float) -> str:
 
 def data_summary(result: Comparison) -> str:
     data = result.study.data
-    groups = "" if data.groups is None else f" in {counted(int(data.groups.max()) + 1, 'group')}"
-    variables = counted(n_variables(result), "variable")
+    groups = f" in {counted(data.design.n_groups, 'group')}" if data.design.n_groups else ""
+    variables = counted(result.study.n_variables, "variable")
     return f"{counted(len(data.y), 'sample')}{groups}, {variables} and {data.n_classes} classes"
 
 
 def headline(result: Comparison) -> str:
-    grouped = result.study.data.groups is not None
-    return HEADLINES[result.verdict].replace("samples", "groups" if grouped else "samples")
+    return HEADLINES[result.verdict].replace("sample", result.study.data.design.unit)
 
 
 def answer(result: Comparison) -> str:
@@ -67,9 +63,9 @@ def answer(result: Comparison) -> str:
         return f"{_why_not(result)} {guessing} A weak difference could still show with more samples."
     low, high = map(percent, result.interval)
     description = result.methods[result.recommended].description
+    name = description if description == result.recommended else f"{result.recommended} ({description})"
     return (
-        f"Use {result.recommended}{f' ({description})' * (description != result.recommended)} "
-        f"with {_variables_used(result)}. "
+        f"Use {name} with {_variables_used(result)}. "
         f"Expect it to get {percent(result.balanced_error)} of new samples wrong, with each class counting "
         f"equally (95% interval {low} to {high}). {guessing}"
     )
@@ -87,11 +83,11 @@ def _why_not(result: Comparison) -> str:
 def final_method(result: Comparison) -> str:
     """Such as 'nearest neighbours (k = 7)'."""
     tuned = describe_tuning({f"{name} =": value for name, value in result.model.tuned().items()})
-    return result.methods[result.recommended].description + f" ({tuned})" * bool(tuned)
+    return result.methods[result.recommended].description + (f" ({tuned})" if tuned else "")
 
 
 def _variables_used(result: Comparison) -> str:
-    used, available = result[result.recommended].n_features, n_variables(result)
+    used, available = result[result.recommended].n_features, result.study.n_variables
     if used < available:
         return f"{used:,} of the {available:,} variables"
     return "the one variable" if used == 1 else "both variables" if used == 2 else f"all {used:,} variables"
@@ -99,13 +95,14 @@ def _variables_used(result: Comparison) -> str:
 
 def view_introduction(result: Comparison) -> str:
     """How the PLS model behind the score plots relates to the recommended one."""
-    parts = Parts.of(result)
     if not result[result.recommended].n_features:
         opening = "These plots show a PLS model of all the variables."
-    elif parts.is_pls and len(parts.members) == 1:
+    elif is_pls(result.model) and len(result.model.members()) == 1:
         opening = "These plots show the model's PLS components."
     else:
-        actual = "has one PLS model for each pair of classes" if parts.is_pls else "is not a PLS model"
+        actual = (
+            "has one PLS model for each pair of classes" if is_pls(result.model) else "is not a PLS model"
+        )
         opening = f"The recommended method {actual}, so these plots show one PLS model of its variables."
     return (
         f"{opening} For the held-out scores and Q², preprocessing and PLS were refitted in each outer "
@@ -124,9 +121,10 @@ def methods_paragraph(result: Comparison) -> str:
 
 
 def _data(result: Comparison) -> str:
-    imputed = " Missing values were replaced by the variable's median in the training samples."
-    gaps = any(note.startswith("Imputed") for note in result.notes)
-    return f"The data had {data_summary(result)}. Preprocessing: {result.preprocessing}.{imputed * gaps}"
+    text = f"The data had {data_summary(result)}. Preprocessing: {result.preprocessing}."
+    if any(isinstance(note, Imputed) for note in result.notes):
+        text += " Missing values were replaced by the variable's median in the training samples."
+    return text
 
 
 def _ran(result: Comparison) -> list[str]:
@@ -134,8 +132,8 @@ def _ran(result: Comparison) -> list[str]:
 
 
 def _validation(result: Comparison) -> str:
-    repeats = f" with {len(result.repeats)} repeats" * (len(result.repeats) > 1)
-    groups = ", keeping each group within one fold" * (result.study.data.groups is not None)
+    repeats = f" with {len(result.repeats)} repeats" if len(result.repeats) > 1 else ""
+    groups = ", keeping each group within one fold" if result.study.data.design.n_groups else ""
     descriptions = [result.methods[name].description for name in _ran(result) or [BASELINE]]
     return (
         f"We assessed {counted(len(descriptions), 'classifier')} ({'; '.join(descriptions)}) by nested "

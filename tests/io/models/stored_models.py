@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 import fewdim as fd
-from fewdim.preprocessing.transforms import TRANSFORMS
+from fewdim.preprocessing.steps import TRANSFORMS
 
 FOLDER = Path(__file__).parent
 
@@ -37,7 +37,7 @@ ESTIMATORS = {
     "model": fd.Model(fd.Pairwise(fd.PLSDACV())),
 } | {
     f"model-{name}": fd.Model(fd.PLSDACV(), preprocessor=fd.Preprocessor(transformation=name, scale=scale))
-    for name, scale in zip(TRANSFORMS, cycle(["unit", "pareto", "none"]))
+    for name, scale in zip(["none", *TRANSFORMS], cycle(["unit", "pareto", "none"]))
 }
 
 

@@ -14,7 +14,7 @@ from ... import __version__
 from ...errors import InputError
 from ..output import PathLike, replacing
 
-FORMAT, VERSION = "fewdim-model", 1
+FORMAT, VERSION = "fewdim-model", 2
 MANIFEST = "fewdim-model.json"
 
 # Larger models are written uncompressed, so no honest file unpacks to more than this or its own size.

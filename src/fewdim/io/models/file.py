@@ -10,10 +10,11 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from ...errors import InputError
+from ...stored_fields import Field, Invalid, labels, require
 from ..output import PathLike
-from .archive import read_archive, write_archive
-from .fields import Field, Invalid, labels, require
+from .archive import VERSION, read_archive, write_archive
 from .kinds import KIND_NAMES, KINDS, Kind
+from .migrations import from_format_1
 
 _DEEPEST = 8
 
@@ -55,9 +56,9 @@ def save(
         content = {
             "target": None if target is None else str(target),
             "aliases": pairs,
-            "model": _stored(model),
+            "model": stored_part(model),
         }
-        _whole_model(content["model"])  # never write what could not be read
+        _whole_model(content["model"], VERSION)  # never write what could not be read
     except Invalid as error:
         raise InputError(f"Cannot save this {type(model).__name__}: {error}.") from None
     write_archive(content, path)
@@ -80,9 +81,8 @@ def read_model_file(path: PathLike) -> ModelFile:
     try:
         require(isinstance(written_by, str), "it does not say what wrote it")
         require(isinstance(target, str | None), "the target must be text")
-        return ModelFile(
-            _whole_model(content.get("model")), target, _aliases(aliases), content["version"], str(written_by)
-        )
+        model = _whole_model(content.get("model"), content["version"])
+        return ModelFile(model, target, _aliases(aliases), content["version"], str(written_by))
     except Invalid as error:
         raise InputError(f"{path} is damaged, or needs a newer fewdim: {error}.") from None
 
@@ -96,7 +96,7 @@ def _aliases(pairs: Any) -> dict[str, str]:
     return dict(pairs)
 
 
-def _stored(model: Any) -> dict[str, Any]:
+def stored_part(model: Any) -> dict[str, Any]:
     node, fields = _template(model), {}
     for field in KINDS[node["kind"]].fields:
         if hasattr(model, field.attribute):
@@ -108,10 +108,10 @@ def _stored(model: Any) -> dict[str, Any]:
 
 def _stored_value(value: Any, field: Field) -> Any:
     if isinstance(value, list):
-        return [_stored(part) for part in value]
+        return [stored_part(part) for part in value]
     if isinstance(value, np.ndarray):
         return value if value.dtype.kind in "bif" and field.check is not labels else _plain(value)
-    return _plain(value) if value is None or np.isscalar(value) else _stored(value)
+    return _plain(value) if value is None or np.isscalar(value) else stored_part(value)
 
 
 def _template(model: Any) -> dict[str, Any]:
@@ -120,7 +120,7 @@ def _template(model: Any) -> dict[str, Any]:
     require(type(model) in KIND_NAMES, foreign)
     parameters = {}
     for name, value in (model.get_params(deep=False) if isinstance(model, BaseEstimator) else {}).items():
-        if hasattr(value, "fit"):
+        if isinstance(value, BaseEstimator):
             parameters[name] = _template(value)
         elif _is_setting(plain := _plain(value)):
             parameters[name] = plain
@@ -142,17 +142,19 @@ def _is_setting(value: Any) -> bool:
     )
 
 
-def _whole_model(node: Any) -> Any:
-    model = _rebuilt(node, 0)
+def _whole_model(node: Any, version: int) -> Any:
+    model = _rebuilt(node, 0, version)
     require(isinstance(model, BaseEstimator), "it holds no estimator")
     return model
 
 
-def _rebuilt(node: Any, depth: int) -> Any:
+def _rebuilt(node: Any, depth: int, version: int) -> Any:
     kind = _kind(node, depth)
     model = _unfitted(node, depth) if issubclass(kind.cls, BaseEstimator) else object.__new__(kind.cls)
     stored = node.get("fields")
     require(isinstance(stored, dict), f"{node['kind']} has no fields")
+    if version == 1:
+        stored = from_format_1(node["kind"], stored)
     # An unknown field might change the predictions, so it is not passed over.
     unknown = stored.keys() - {field.name for field in kind.fields}
     require(not unknown, f"{node['kind']} has the unknown field {min(unknown, default='')[:50]!r}")
@@ -160,7 +162,7 @@ def _rebuilt(node: Any, depth: int) -> Any:
         if field.name not in stored:
             require(field.optional, f"{node['kind']} lacks {field.name!r}")
             continue
-        value = _with_parts(stored[field.name], depth + 1)
+        value = _with_parts(stored[field.name], depth + 1, version)
         try:
             object.__setattr__(model, field.attribute, field.check(value, model))  # a domain is frozen
         except Invalid as error:
@@ -168,10 +170,10 @@ def _rebuilt(node: Any, depth: int) -> Any:
     return model
 
 
-def _with_parts(value: Any, depth: int) -> Any:
+def _with_parts(value: Any, depth: int, version: int) -> Any:
     if isinstance(value, list):
-        return [_rebuilt(item, depth) if isinstance(item, dict) else item for item in value]
-    return _rebuilt(value, depth) if isinstance(value, dict) else value
+        return [_rebuilt(item, depth, version) if isinstance(item, dict) else item for item in value]
+    return _rebuilt(value, depth, version) if isinstance(value, dict) else value
 
 
 def _kind(node: Any, depth: int) -> Kind:

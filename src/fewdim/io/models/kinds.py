@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 
 from ...core.neighbours.votes import KERNELS, TIES
-from ...core.scaling import SCALE_POWERS
 from ...estimators.base import Classifier
 from ...estimators.baseline import Baseline
 from ...estimators.dann import DANN, DANNCV
@@ -29,8 +28,8 @@ from ...estimators.svm import LinearSVM
 from ...estimators.weighted_knn import WeightedKNNCV
 from ...model.model import Model
 from ...model.novelty import Domain
-from ...preprocessing.transforms import TRANSFORMS
-from .fields import Field, Size, floats, indices, labels, mask, names, number, require, text, whole
+from ...preprocessing.steps import STEPS, Fill, Step
+from ...stored_fields import Field, Size, floats, indices, labels, mask, names, number, require, text, whole
 
 _TINY = 1e-300
 
@@ -63,10 +62,6 @@ def _weighted_variables(model: Any) -> int:
     return max(1, int(np.count_nonzero(model.scale_weights_)))
 
 
-def _observed(model: Any) -> int:
-    return model.observed_.sum()
-
-
 def _domain_columns(domain: Any) -> int:
     return len(domain.columns)
 
@@ -80,6 +75,13 @@ def _require_part(part: Any, kind: type, model: Any) -> None:
 def _preprocessor(part: Any, model: Any) -> Any:
     _require_part(part, Preprocessor, model)
     return part
+
+
+def _steps(steps: Any, preprocessor: Any) -> Any:
+    require(isinstance(steps, list) and all(isinstance(step, Step) for step in steps), "must list steps")
+    require(steps and isinstance(steps[0], Fill), "must fill the gaps first")
+    require(all(step.n_inputs == preprocessor.observed_.sum() for step in steps), "do not fit the variables")
+    return steps
 
 
 def _method(part: Any, model: Any) -> Any:
@@ -129,7 +131,6 @@ _SCALING = [
     Field("scale_weights", "scale_weights_", floats(_variables, low=0)),
 ]
 _SUPPORT = Field("support", "support_", mask(_variables))
-_ANY_SUPPORT = Field("support", "support_", mask(_variables), optional=True)
 _TEMPERATURE = Field("temperature", "temperature_", number(_TINY))
 _N_COMPONENTS = Field("n_components", "n_components_", whole())
 
@@ -145,7 +146,7 @@ _NEIGHBOURS = [*_LABELLED, *_SCALING, *_voters(_weighted_variables)]
 _KNN = [Field("power", "p", number(1, 10)), Field("kernel", "kernel_", text(KERNELS)), *_NEIGHBOURS]
 _DANN = [
     *_NEIGHBOURS,
-    _ANY_SUPPORT,
+    _SUPPORT,
     Field("variances", "variances_", floats(_weighted_variables, low=_TINY, high=1e300)),
     Field("neighborhood_size", "neighborhood_size_", whole(_rows)),
     Field("shrinkage", "shrinkage_", number(0, 1)),
@@ -161,12 +162,8 @@ _SUBSPACE = [
 _PREPROCESSOR = [
     *_COLUMNS,
     Field("data_kind", "kind_", text()),
-    Field("medians", "medians_", floats(_variables)),
     Field("observed", "observed_", mask(_variables)),
-    Field("transform", "transformation_", text(TRANSFORMS)),
-    Field("offsets", "offsets_", floats(_observed, low=0)),
-    Field("scale", "scale_", text(SCALE_POWERS)),
-    *_SCALING,
+    Field("steps", "steps_", _steps),
 ]
 _DOMAIN = [
     Field("columns", "columns", indices()),
@@ -197,9 +194,7 @@ KINDS = {
     "model": Kind(Model, _MODEL),
     "preprocessor": Kind(Preprocessor, _PREPROCESSOR),
     "pls-domain": Kind(Domain, _DOMAIN),
-    "pairwise": Kind(
-        Pairwise, [*_LABELLED, _ANY_SUPPORT, _TEMPERATURE, Field("pairs", "estimators_", _pair_methods)]
-    ),
+    "pairwise": Kind(Pairwise, [*_LABELLED, _TEMPERATURE, Field("pairs", "estimators_", _pair_methods)]),
     "baseline": Kind(Baseline, [*_LABELLED, _SUPPORT, Field("log_priors", "log_priors_", floats(_classes))]),
     "lda": Kind(LDA, _LDA),
     "stepwise-lda": Kind(StepwiseLDA, [*_LDA, _SUPPORT, _TEMPERATURE]),
@@ -218,5 +213,5 @@ KINDS = {
         [*_LABELLED, *_SCALING, Field("components", "components_", floats(None, _variables))],
     ),
     "f-weighting": Kind(FWeighting, [*_LABELLED, *_SCALING]),
-}
+} | {step.kind: Kind(step, step.fields) for step in STEPS}
 KIND_NAMES = {kind.cls: name for name, kind in KINDS.items()}

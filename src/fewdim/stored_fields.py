@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from ...errors import listing
+from .errors import listing
 
 Check = Callable[[Any, Any], Any]
 Size = Callable[[Any], int]

@@ -1,0 +1,1 @@
+"""How a study's rows depend on each other, and all that follows from it."""
