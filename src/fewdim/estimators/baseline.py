@@ -1,5 +1,6 @@
 """The classifier that every other must beat."""
 
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -11,6 +12,7 @@ from ..core.probability import class_priors, make_largest
 from .base import Classifier
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class Baseline(Classifier):
     """Ignores the variables and predicts the class with the highest prior; on a tie, the larger class.
 
@@ -27,8 +29,7 @@ class Baseline(Classifier):
 
     selects = True
 
-    def __init__(self, *, priors: Any = None) -> None:
-        self.priors = priors
+    priors: Any = None
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -1,6 +1,6 @@
 """Discriminant adaptive nearest neighbours."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any, Self
 
@@ -69,6 +69,7 @@ class _Adaptive(NeighbourClassifier):
         return metrics
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class DANN(_Adaptive):
     """Nearest neighbours in a metric that, around each query, stretches along the class boundary.
 
@@ -93,26 +94,14 @@ class DANN(_Adaptive):
     (3, 5, 5)
     """
 
-    def __init__(
-        self,
-        *,
-        n_neighbors: int = 5,
-        neighborhood_size: int = 50,
-        epsilon: float = 1.0,
-        max_features: int | None = None,
-        shrinkage: float = 0.5,
-        scale: str = "unit",
-        priors: Any = None,
-        ties: str = "nearest",
-    ) -> None:
-        self.n_neighbors = n_neighbors
-        self.neighborhood_size = neighborhood_size
-        self.epsilon = epsilon
-        self.max_features = max_features
-        self.shrinkage = shrinkage
-        self.scale = scale
-        self.priors = priors
-        self.ties = ties
+    n_neighbors: int = 5
+    neighborhood_size: int = 50
+    epsilon: float = 1.0
+    max_features: int | None = None
+    shrinkage: float = 0.5
+    scale: str = "unit"
+    priors: Any = None
+    ties: str = "nearest"
 
     def fit(self, X: Any, y: ArrayLike) -> Self:
         """Scale and keep the rows."""
@@ -126,6 +115,7 @@ class DANN(_Adaptive):
         return self
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class DANNCV(_Adaptive, CrossValidates):
     """DANN with the k, neighbourhood size and shrinkage of least leave-one-out error.
 
@@ -149,30 +139,16 @@ class DANNCV(_Adaptive, CrossValidates):
         Its minimum was chosen, so it is not an estimate of the error on new samples.
     """
 
-    def __init__(
-        self,
-        *,
-        max_neighbors: int = 20,
-        neighborhood_size: Any = (50, 100),
-        shrinkage: Any = (0.5, 0.9),
-        epsilon: float = 1.0,
-        max_features: int | None = None,
-        scale: str = "unit",
-        priors: Any = None,
-        ties: str = "nearest",
-        scoring: str = "accuracy",
-        max_left_out: int | None = None,
-    ) -> None:
-        self.max_neighbors = max_neighbors
-        self.neighborhood_size = neighborhood_size
-        self.shrinkage = shrinkage
-        self.epsilon = epsilon
-        self.max_features = max_features
-        self.scale = scale
-        self.priors = priors
-        self.ties = ties
-        self.scoring = scoring
-        self.max_left_out = max_left_out
+    max_neighbors: int = 20
+    neighborhood_size: Any = (50, 100)
+    shrinkage: Any = (0.5, 0.9)
+    epsilon: float = 1.0
+    max_features: int | None = None
+    scale: str = "unit"
+    priors: Any = None
+    ties: str = "nearest"
+    scoring: str = "accuracy"
+    max_left_out: int | None = None
 
     def fit(self, X: Any, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Tune with each row, or its whole group, kept out of both searches."""

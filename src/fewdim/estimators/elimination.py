@@ -1,5 +1,6 @@
 """PLS-DA on the variables that survive backward elimination."""
 
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -16,6 +17,7 @@ from .contract import TuningPath
 from .plsda import PLSClassifier
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class VIPEliminator(Selector, PLSClassifier, CrossValidates):
     """PLS-DA that drops its least important variables, step by step, and keeps a small subset.
 
@@ -48,30 +50,16 @@ class VIPEliminator(Selector, PLSClassifier, CrossValidates):
     True
     """
 
-    def __init__(
-        self,
-        *,
-        rule: str = "cv",
-        fraction: float = 0.25,
-        vip_limit: float = 1.0,
-        keep_alpha: float = 1.0,
-        max_components: int = 20,
-        alpha: float = 0.5,
-        cv: Any = 10,
-        scale: str = "none",
-        priors: Any = None,
-        scoring: str = "accuracy",
-    ) -> None:
-        self.rule = rule
-        self.fraction = fraction
-        self.vip_limit = vip_limit
-        self.keep_alpha = keep_alpha
-        self.max_components = max_components
-        self.alpha = alpha
-        self.cv = cv
-        self.scale = scale
-        self.priors = priors
-        self.scoring = scoring
+    rule: str = "cv"
+    fraction: float = 0.25
+    vip_limit: float = 1.0
+    keep_alpha: float = 1.0
+    max_components: int = 20
+    alpha: float = 0.5
+    cv: Any = 10
+    scale: str = "none"
+    priors: Any = None
+    scoring: str = "accuracy"
 
     @own_threads()
     def fit(self, X: Any, y: ArrayLike, groups: ArrayLike | None = None) -> Self:

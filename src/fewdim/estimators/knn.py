@@ -1,6 +1,6 @@
 """Weighted nearest neighbours, with k fixed or chosen by leave-one-out."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -15,6 +15,7 @@ from .base import CrossValidates
 from .voting import NeighbourClassifier, candidates, checked_neighbors, k_path
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class KNN(NeighbourClassifier):
     """The k nearest training rows vote, weighted by a kernel of their distance.
 
@@ -39,22 +40,12 @@ class KNN(NeighbourClassifier):
     ['near zero']
     """
 
-    def __init__(
-        self,
-        *,
-        n_neighbors: int = 5,
-        kernel: str = "rectangular",
-        p: float = 2,
-        scale: str = "unit",
-        priors: Any = None,
-        ties: str = "nearest",
-    ) -> None:
-        self.n_neighbors = n_neighbors
-        self.kernel = kernel
-        self.p = p
-        self.scale = scale
-        self.priors = priors
-        self.ties = ties
+    n_neighbors: int = 5
+    kernel: str = "rectangular"
+    p: float = 2
+    scale: str = "unit"
+    priors: Any = None
+    ties: str = "nearest"
 
     def fit(self, X: Any, y: ArrayLike) -> Self:
         """Scale and keep the rows."""
@@ -67,6 +58,7 @@ class KNN(NeighbourClassifier):
         return self
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class KNNCV(NeighbourClassifier, CrossValidates):
     """Nearest neighbours with the k, and the kernel, of least leave-one-out error.
 
@@ -93,24 +85,13 @@ class KNNCV(NeighbourClassifier, CrossValidates):
     (30, 2)
     """
 
-    def __init__(
-        self,
-        *,
-        max_neighbors: int = 50,
-        kernel: Any = "rectangular",
-        p: float = 2,
-        scale: str = "unit",
-        priors: Any = None,
-        ties: str = "nearest",
-        scoring: str = "accuracy",
-    ) -> None:
-        self.max_neighbors = max_neighbors
-        self.kernel = kernel
-        self.p = p
-        self.scale = scale
-        self.priors = priors
-        self.ties = ties
-        self.scoring = scoring
+    max_neighbors: int = 50
+    kernel: Any = "rectangular"
+    p: float = 2
+    scale: str = "unit"
+    priors: Any = None
+    ties: str = "nearest"
+    scoring: str = "accuracy"
 
     def fit(self, X: Any, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Choose k from one neighbour search. With `groups`, a row's whole group is left out."""

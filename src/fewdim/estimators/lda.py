@@ -1,5 +1,6 @@
 """Linear discriminant analysis."""
 
+from dataclasses import dataclass
 from typing import Any, Self
 
 from numpy.typing import ArrayLike
@@ -8,6 +9,7 @@ from ..core.linear.lda import fit_lda
 from .linear import LinearClassifier
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class LDA(LinearClassifier):
     """Gaussian classes with one pooled covariance (divisor n − K).
 
@@ -28,8 +30,7 @@ class LDA(LinearClassifier):
     ['high']
     """
 
-    def __init__(self, *, priors: Any = None) -> None:
-        self.priors = priors
+    priors: Any = None
 
     def fit(self, X: Any, y: ArrayLike) -> Self:
         """Fit to X of shape (rows, variables) and one label per row."""

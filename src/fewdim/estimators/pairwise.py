@@ -1,5 +1,6 @@
 """One two-class model for each pair of classes."""
 
+from dataclasses import dataclass
 from itertools import combinations
 from typing import Any, Self
 
@@ -20,6 +21,7 @@ from .contract import Contrasts, Importance
 from .foreign import declared, fit_with_groups
 
 
+@dataclass(eq=False, repr=False)
 class Pairwise(MetaEstimatorMixin, CrossValidates):
     """Fits a copy of `estimator` to each pair of classes; the class with the best mean posterior wins.
 
@@ -44,8 +46,7 @@ class Pairwise(MetaEstimatorMixin, CrossValidates):
     6
     """
 
-    def __init__(self, estimator: Any) -> None:
-        self.estimator = estimator
+    estimator: Any
 
     def fit(self, X: Any, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Fit every pair on its own rows. Rows of one group stay in one fold."""

@@ -1,5 +1,6 @@
 """PLS-DA with a fixed dimension, and with one chosen by McNemar's test."""
 
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -64,6 +65,7 @@ class _PLSProjector(Projector, PLSClassifier):
         return self.n_components_
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class PLSDA(_PLSProjector):
     """Partial least squares on the class indicators, then LDA on the scores.
 
@@ -89,10 +91,9 @@ class PLSDA(_PLSProjector):
     (40, 3)
     """
 
-    def __init__(self, *, n_components: int = 2, scale: str = "none", priors: Any = None) -> None:
-        self.n_components = n_components
-        self.scale = scale
-        self.priors = priors
+    n_components: int = 2
+    scale: str = "none"
+    priors: Any = None
 
     @own_threads()
     def fit(self, X: Any, y: ArrayLike) -> Self:
@@ -104,6 +105,7 @@ class PLSDA(_PLSProjector):
         return self
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class PLSDACV(_PLSProjector, CrossValidates):
     """PLS-DA with the fewest components that McNemar's test cannot tell from the best number.
 
@@ -136,22 +138,12 @@ class PLSDACV(_PLSProjector, CrossValidates):
     1
     """
 
-    def __init__(
-        self,
-        *,
-        max_components: int = 20,
-        alpha: float = 0.5,
-        cv: Any = 10,
-        scale: str = "none",
-        priors: Any = None,
-        scoring: str = "accuracy",
-    ) -> None:
-        self.max_components = max_components
-        self.alpha = alpha
-        self.cv = cv
-        self.scale = scale
-        self.priors = priors
-        self.scoring = scoring
+    max_components: int = 20
+    alpha: float = 0.5
+    cv: Any = 10
+    scale: str = "none"
+    priors: Any = None
+    scoring: str = "accuracy"
 
     @own_threads()
     def fit(self, X: Any, y: ArrayLike, groups: ArrayLike | None = None) -> Self:

@@ -1,6 +1,6 @@
 """Imputation, transformation and scaling, all learned from the training rows."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -20,6 +20,7 @@ from .inputs import encode_keys
 Kind = TypeVar("Kind", bound=Step)
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class Preprocessor(TransformerMixin, Estimator):
     """Fills missing values with the column's median, then transforms and scales.
 
@@ -44,9 +45,8 @@ class Preprocessor(TransformerMixin, Estimator):
 
     _allows_missing = True
 
-    def __init__(self, *, scale: str = "auto", transformation: str = "auto") -> None:
-        self.scale = scale
-        self.transformation = transformation
+    scale: str = "auto"
+    transformation: str = "auto"
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -1,5 +1,6 @@
 """Projection on the directions in which the class means differ."""
 
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -27,6 +28,7 @@ class BetweenClassAxes(Estimator):
         return project(X, self.mean_, (self.components_ * self.scale_weights_).T)
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class BetweenClassProjection(Projector, BetweenClassAxes):
     """The leading eigenvectors of the between-class covariance.
 
@@ -53,12 +55,9 @@ class BetweenClassProjection(Projector, BetweenClassAxes):
     (400, 2)
     """
 
-    def __init__(
-        self, *, n_components: int | None = None, neighborhood_size: int | None = None, scale: str = "none"
-    ) -> None:
-        self.n_components = n_components
-        self.neighborhood_size = neighborhood_size
-        self.scale = scale
+    n_components: int | None = None
+    neighborhood_size: int | None = None
+    scale: str = "none"
 
     def fit(self, X: Any, y: ArrayLike) -> Self:
         """Find the directions."""

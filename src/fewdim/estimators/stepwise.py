@@ -1,5 +1,6 @@
 """Stepwise variable selection for LDA."""
 
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -18,6 +19,7 @@ from .linear import LinearClassifier
 _CALIBRATION_FOLDS = 3
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class StepwiseLDA(Selector, LinearClassifier, CrossValidates):
     """LDA on variables that are added and removed one at a time, by cross-validated accuracy.
 
@@ -49,26 +51,15 @@ class StepwiseLDA(Selector, LinearClassifier, CrossValidates):
     ['x1', 'x2']
     """
 
-    _steps: list[Step] | None = None
+    _steps = None  # in a loaded model
 
-    def __init__(
-        self,
-        *,
-        direction: str = "both",
-        min_improvement: float = 0.05,
-        max_features: int | None = None,
-        cv: Any = 10,
-        priors: Any = None,
-        scoring: str = "accuracy",
-        calibrate: bool = True,
-    ) -> None:
-        self.direction = direction
-        self.min_improvement = min_improvement
-        self.max_features = max_features
-        self.cv = cv
-        self.priors = priors
-        self.scoring = scoring
-        self.calibrate = calibrate
+    direction: str = "both"
+    min_improvement: float = 0.05
+    max_features: int | None = None
+    cv: Any = 10
+    priors: Any = None
+    scoring: str = "accuracy"
+    calibrate: bool = True
 
     def fit(self, X: Any, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Select variables and fit LDA on them. Rows of one group stay in one fold."""

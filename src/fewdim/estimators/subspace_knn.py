@@ -1,5 +1,6 @@
 """Nearest neighbours after a between-class projection, both tuned."""
 
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -14,6 +15,7 @@ from .projection import BetweenClassAxes, fit_projections, most_axes
 from .voting import NeighbourClassifier, held_out_votes
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class SubspaceKNNCV(BetweenClassAxes, NeighbourClassifier, CrossValidates):
     """kNN in the fewest between-class directions that McNemar's test cannot tell from the best number.
 
@@ -35,28 +37,15 @@ class SubspaceKNNCV(BetweenClassAxes, NeighbourClassifier, CrossValidates):
     path_ : DataFrame with the columns n_components, eigenvalue, n_neighbors, tuning_score and p_value
     """
 
-    def __init__(
-        self,
-        *,
-        max_components: int = 20,
-        max_neighbors: int = 50,
-        neighborhood_size: int | None = None,
-        alpha: float = 0.5,
-        cv: Any = 10,
-        scale: str = "none",
-        priors: Any = None,
-        ties: str = "nearest",
-        scoring: str = "accuracy",
-    ) -> None:
-        self.max_components = max_components
-        self.max_neighbors = max_neighbors
-        self.neighborhood_size = neighborhood_size
-        self.alpha = alpha
-        self.cv = cv
-        self.scale = scale
-        self.priors = priors
-        self.ties = ties
-        self.scoring = scoring
+    max_components: int = 20
+    max_neighbors: int = 50
+    neighborhood_size: int | None = None
+    alpha: float = 0.5
+    cv: Any = 10
+    scale: str = "none"
+    priors: Any = None
+    ties: str = "nearest"
+    scoring: str = "accuracy"
 
     def fit(self, X: Any, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Choose the dimension and k, and fit on all rows. Rows of one group stay in one fold."""

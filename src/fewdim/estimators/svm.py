@@ -1,5 +1,6 @@
 """The linear support vector machine."""
 
+from dataclasses import dataclass
 from itertools import combinations
 from typing import Any, Self
 
@@ -15,6 +16,7 @@ from .base import Classifier
 from .contract import Contrasts
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class LinearSVM(Classifier):
     """scikit-learn's `SVC(kernel="linear")` on scaled data, kept as one linear rule per class pair.
 
@@ -35,10 +37,9 @@ class LinearSVM(Classifier):
     intercept_ : array of shape (pairs,)
     """
 
-    def __init__(self, *, C: float = 1.0, scale: str = "unit", priors: Any = None) -> None:
-        self.C = C
-        self.scale = scale
-        self.priors = priors
+    C: float = 1.0
+    scale: str = "unit"
+    priors: Any = None
 
     def fit(self, X: Any, y: ArrayLike) -> Self:
         """Fit to X of shape (rows, variables) and one label per row."""

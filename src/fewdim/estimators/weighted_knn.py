@@ -1,5 +1,6 @@
 """Nearest neighbours on F-weighted variables, with k tuned."""
 
+from dataclasses import dataclass
 from typing import Any, Self
 
 from numpy.typing import ArrayLike
@@ -13,6 +14,7 @@ from .f_weighting import weigh
 from .voting import NeighbourClassifier, held_out_votes, k_path, weighted_columns
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class WeightedKNNCV(NeighbourClassifier, CrossValidates):
     """`FWeighting`, then kNN. The weights are refitted in each of the folds that choose k.
 
@@ -32,20 +34,11 @@ class WeightedKNNCV(NeighbourClassifier, CrossValidates):
 
     selects = True
 
-    def __init__(
-        self,
-        *,
-        max_neighbors: int = 50,
-        cv: Any = 10,
-        priors: Any = None,
-        ties: str = "nearest",
-        scoring: str = "accuracy",
-    ) -> None:
-        self.max_neighbors = max_neighbors
-        self.cv = cv
-        self.priors = priors
-        self.ties = ties
-        self.scoring = scoring
+    max_neighbors: int = 50
+    cv: Any = 10
+    priors: Any = None
+    ties: str = "nearest"
+    scoring: str = "accuracy"
 
     def fit(self, X: Any, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Choose k and fit on all rows. Rows of one group stay in one fold."""

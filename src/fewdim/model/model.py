@@ -1,5 +1,6 @@
 """Preprocessing, one method and its calibration, as a classifier that finds its columns by name."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -20,6 +21,7 @@ from .fold import Fold, class_scores
 from .novelty import fit_domain
 
 
+@dataclass(eq=False, repr=False)
 class Model(MetaEstimatorMixin, CrossValidates):
     """What `compare` returns and a model file holds.
 
@@ -57,10 +59,10 @@ class Model(MetaEstimatorMixin, CrossValidates):
     selects = True
     _allows_missing = True
 
-    def __init__(self, estimator: Any, *, preprocessor: Preprocessor | None = None, cv: Any = 5) -> None:
-        self.estimator = estimator
-        self.preprocessor = preprocessor
-        self.cv = cv
+    estimator: Any
+    _: KW_ONLY
+    preprocessor: Preprocessor | None = None
+    cv: Any = 5
 
     def fit(self, X: Any, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Fit on all rows, and calibrate by cross-validation. Rows of one group stay in one fold."""
