@@ -46,6 +46,14 @@ def test_every_public_name_exists():
     assert all(getattr(fewdim, name) is not None for name in fewdim.__all__)
 
 
+def test_reading_a_table_loads_no_methods(tmp_path):
+    (tmp_path / "data.csv").write_text("class,a,b\nill,1.5,2\nill,2.5,1\nwell,3.5,7\nwell,4.5,9\n")
+    code = "import sys, fewdim; fewdim.read_table('data.csv'); print(*sys.modules)"
+    modules = set(subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True).split())
+    assert "pyarrow" in modules
+    assert not modules & {"scipy", "sklearn", "numba"}
+
+
 def test_kernels_compile_where_no_cache_can_be_written(tmp_path):
     # A file in each folder's place stops root too, which permissions would not.
     copy = shutil.copytree(SOURCE, tmp_path / "fewdim", ignore=shutil.ignore_patterns("__pycache__"))

@@ -26,7 +26,8 @@ def highest(importance: Floats, count: int) -> Bools:
     bar = np.partition(rounded, -count, axis=1)[:, -count, None]
     above, level = rounded > bar, rounded == bar
     room = count - np.count_nonzero(above, axis=1, keepdims=True)
-    return above | (level & (np.cumsum(level[:, ::-1], axis=1)[:, ::-1] <= room))
+    place_from_right = np.cumsum(level[:, ::-1], axis=1)[:, ::-1]
+    return above | (level & (place_from_right <= room))
 
 
 def indicators(codes: Ints, n_codes: int) -> Floats:

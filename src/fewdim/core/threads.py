@@ -5,22 +5,24 @@ workers restrain fewdim as they do NumPy, and a pool that starts inside another 
 """
 
 import os
+import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from functools import cache, cached_property, reduce
 from typing import Any, TypeVar
 
 import numpy as np
-import scipy.linalg  # noqa: F401 (loads SciPy's BLAS before the libraries are listed)
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import LibController, ThreadpoolController
 
-from .arrays import Floats
+from .arrays import Floats, ceil_div
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+_WORTH_SHARING = 1 << 19  # cells
 
 
 class lazy(cached_property[Result]):
@@ -31,24 +33,47 @@ class lazy(cached_property[Result]):
         self.lock = nullcontext()
 
 
+def _blas() -> list[LibController]:
+    """The BLAS libraries that are loaded. Listing them is slow, so only SciPy's arrival repeats it."""
+    return _list_blas(with_scipy="scipy.linalg.lapack" in sys.modules)
+
+
 @cache
-def _blas() -> ThreadpoolController:
-    return ThreadpoolController().select(user_api="blas")
+def _list_blas(with_scipy: bool) -> list[LibController]:
+    return ThreadpoolController().select(user_api="blas").lib_controllers
+
+
+def _is_per_thread(library: LibController) -> bool:
+    """Whether each thread has a limit of its own, where other libraries have one for the process."""
+    kind = library.internal_api
+    return kind == "mkl" or (kind == "openblas" and library.threading_layer == "openmp")
+
+
+def _set_limit(library: LibController, n_threads: int) -> None:
+    """From 3.8, threadpoolctl ignores all threads but the first to set OpenBLAS, until that is cleared."""
+    clear_owner = getattr(library, "clear_controlling_thread", lambda force: None)
+    clear_owner(force=True)
+    library.set_num_threads(n_threads)
+    clear_owner(force=True)
 
 
 class _SerialBlas:
-    """The limit is global to the process, so the first thread in sets it and the last one out lifts it."""
+    """Holds BLAS at one thread. A thread restores its own limits, and the last one out the process's."""
 
     def __init__(self) -> None:
         self.lock = threading.Lock()
         self.users = 0
-        self.limit = ExitStack()
+        self.process_limits: dict[LibController, int] = {}
 
     @contextmanager
     def __call__(self) -> Iterator[None]:
+        to_restore: dict[LibController, int] = {}
         with self.lock:
-            if self.users == 0:
-                self.limit.enter_context(_blas().limit(limits=1))
+            for library in _blas():
+                if (limit := library.num_threads) != 1:
+                    saved = to_restore if _is_per_thread(library) else self.process_limits
+                    saved[library] = limit
+                    _set_limit(library, 1)
             self.users += 1
         try:
             yield
@@ -56,7 +81,11 @@ class _SerialBlas:
             with self.lock:
                 self.users -= 1
                 if self.users == 0:
-                    self.limit.close()
+                    to_restore |= self.process_limits
+                    self.process_limits.clear()
+                for library, limit in to_restore.items():
+                    if library.num_threads == 1:  # or else someone has set another meanwhile
+                        _set_limit(library, limit)
 
 
 _serial_blas = _SerialBlas()
@@ -71,7 +100,8 @@ def own_threads(most: int | None = None) -> Iterator[None]:
 
     After each product, BLAS's idle threads spin for a tenth of a second, which takes the cores from ours.
     """
-    token = _granted.set(min(thread_budget(), most or thread_budget()))
+    budget = thread_budget()
+    token = _granted.set(min(budget, most or budget))
     try:
         with _serial_blas():
             yield
@@ -81,10 +111,7 @@ def own_threads(most: int | None = None) -> Iterator[None]:
 
 def thread_budget() -> int:
     """How many threads a computation that starts now may use."""
-    if granted := _granted.get():
-        return granted
-    limits = [library.num_threads for library in _blas().lib_controllers]
-    return min(limits, default=1 if _serial_blas.users else os.cpu_count() or 1)
+    return _granted.get() or min((library.num_threads for library in _blas()), default=os.cpu_count() or 1)
 
 
 def in_threads(
@@ -95,7 +122,11 @@ def in_threads(
     if n_threads == 1:
         return [work(item) for item in items]
     with _serial_blas():
-        return list(_pool(os.getpid(), n_threads).map(work, items))
+        try:
+            results = _pool(os.getpid(), n_threads).map(own_threads(1)(work), items)
+        except RuntimeError as error:  # not from `work`, whose errors come with the results
+            raise MemoryError(str(error)) from error
+        return list(results)
 
 
 @cache
@@ -112,13 +143,13 @@ def blocks(count: int, size: int) -> list[slice]:
 
 def shares(count: int, cells: int) -> list[slice]:
     """Slices of `count` items that hold `cells` in all, for threads. They never depend on the budget."""
-    n_parts = 1 if cells < 1 << 19 else 2 * -(-cells // (1 << 22))
-    return blocks(count, -(-count // n_parts))
+    n_parts = 1 if cells < _WORTH_SHARING else 2 * ceil_div(cells, 1 << 22)
+    return blocks(count, ceil_div(count, n_parts))
 
 
 def product(few: Floats, large: Floats) -> Floats:
     """`few @ large`, shared between threads along the longer side of `large`."""
-    if large.size < 1 << 19:
+    if large.size < _WORTH_SHARING:
         return few @ large
     if len(large) > large.shape[1]:
         return reduce(
