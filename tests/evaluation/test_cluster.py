@@ -10,6 +10,10 @@ from collections import Counter
 import numpy as np
 import pytest
 from joblib import parallel_config
+from sklearn import config_context
+from sklearn.feature_selection import RFECV
+from sklearn.linear_model import LogisticRegression, LogisticRegressionCV
+from sklearn.model_selection import GroupKFold
 from typer.testing import CliRunner
 
 import fewdim as fd
@@ -54,9 +58,29 @@ def client(distributed):
         yield client
 
 
-def test_worker_processes_give_the_local_result(local):
-    with parallel_config(backend="loky", max_nbytes=0):  # so that the data is mapped, as large data is
+@pytest.mark.parametrize("backend", ["loky", "multiprocessing"])
+def test_worker_processes_give_the_local_result(local, backend):
+    with parallel_config(backend=backend, max_nbytes=0):  # so that the data is mapped, as large data is
         assert compared(n_jobs=2) == local
+
+
+@pytest.mark.filterwarnings("ignore::FutureWarning")  # of defaults that scikit-learn will change
+@pytest.mark.parametrize("backend", ["threading", "loky", "multiprocessing", "dask"])
+def test_the_configuration_of_scikit_learn_reaches_the_workers(backend, request):
+    methods = {
+        "rfe": RFECV(LogisticRegression(), step=6, cv=GroupKFold(2)),
+        "logistic": LogisticRegressionCV(Cs=2, cv=GroupKFold(2)),
+    }
+
+    def routed(n_jobs):
+        with config_context(enable_metadata_routing=True):
+            result = fd.compare(DATA.X, DATA.y, np.arange(36) // 2, methods, cv=2, repeats=1, n_jobs=n_jobs)
+            return [result[name].model.predict_proba(DATA.X).tolist() for name in methods], result.to_dict()
+
+    expected = routed(1)
+    options = {"client": request.getfixturevalue("client")} if backend == "dask" else {}
+    with parallel_config(backend=backend, **options):
+        assert routed(2) == expected
 
 
 def test_dask_gives_the_local_result(client, local):

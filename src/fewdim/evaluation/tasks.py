@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from joblib import Parallel, delayed, effective_n_jobs
 from joblib.parallel import get_active_backend
+from sklearn import config_context, get_config
 
 from ..core.arrays import Floats
 from ..core.threads import own_threads
@@ -42,22 +43,22 @@ def run_tasks(
 def _as_finished(
     work: Callable[[Floats, Any], Result], X: Floats, numbered: list[tuple[int, Any]], n_jobs: int | None
 ) -> Iterator[tuple[int, Result]]:
-    backend = get_active_backend()[0]
+    backend, run = get_active_backend()[0], partial(_run, work, get_config())
     if hasattr(backend, "client"):  # Dask's
         with backend.retrieval_context():  # frees this thread's place, if it is itself a worker's
-            yield from cluster.as_finished(backend.client, partial(_run, work, 1), X, numbered)
+            yield from cluster.as_finished(backend.client, partial(run, 1), X, numbered)
         return
     alone = X.nbytes > _LARGE_BYTES or len(X) > _MANY_ROWS
     n_threads = effective_n_jobs(n_jobs) if alone else 1
-    parallel = Parallel(
-        1 if alone else n_jobs, prefer="threads", return_as="generator_unordered", batch_size=1
-    )
-    yield from parallel(delayed(_run)(work, n_threads, X, task) for task in numbered)
+    return_as = "generator_unordered" if backend.supports_return_generator else "list"
+    parallel = Parallel(1 if alone else n_jobs, prefer="threads", return_as=return_as, batch_size=1)
+    yield from parallel(delayed(run)(n_threads, X, task) for task in numbered)
 
 
 def _run(
-    work: Callable[[Floats, Any], Result], n_threads: int, X: Floats, numbered: tuple[int, Any]
+    work: Callable[[Floats, Any], Result], config: dict, n_threads: int, X: Floats, numbered: tuple[int, Any]
 ) -> tuple[int, Result]:
+    """One task, under the caller's configuration of scikit-learn, which no other thread or process has."""
     index, task = numbered
-    with own_threads(n_threads):
+    with config_context(**config), own_threads(n_threads):
         return index, work(X, task)
