@@ -1,15 +1,20 @@
-"""What only a real process shows: imports, encodings, pipes and signals."""
+"""What only a real process shows: imports, encodings, pipes, signals and a lack of memory."""
 
+import errno
 import os
 import signal
 import subprocess
 import sys
+import threading
 
 import numba
+import numpy as np
+import pyarrow as pa
 import pytest
 
 import fewdim as fd
-from fewdim.cli import terminal
+from fewdim.cli import inspection, terminal
+from fewdim.io.formats import files
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals, pipes and terminals")
 
@@ -43,6 +48,64 @@ def test_predict_imports_no_plots_or_validation(tmp_path, table):
     output, modules = imports("predict model data.csv", tmp_path)
     assert len(output.splitlines()) == 41
     assert not modules & {"matplotlib", "jinja2", "fewdim.evaluation", "distributed"}
+
+
+def test_windows_does_not_match_patterns_against_file_names(tmp_path, table):
+    (tmp_path / "x-ray.txt").touch()
+    script = """if True:
+        import os, types, typer.core, fewdim.cli
+        typer.core.os = types.SimpleNamespace(**vars(os) | {"name": "nt"})
+        fewdim.cli.main()"""
+    command = [sys.executable, "-c", script, "inspect", "data.csv", "--variables", "x*"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert "x6" in done.stdout
+
+
+def fail(error):
+    raise error
+
+
+def load_a_library():
+    try:
+        raise OSError("libllvmlite.so: failed to map segment from shared object")
+    except OSError:
+        fail(ImportError("Could not find/load shared object file"))
+
+
+def start_a_huge_thread():
+    usual = threading.stack_size(1 << 60)
+    try:
+        threading.Thread().start()
+    finally:
+        threading.stack_size(usual)
+
+
+SHORTAGES = {
+    "Python": lambda: bytearray(1 << 60),
+    "NumPy": lambda: np.empty(1 << 57),
+    "Arrow": lambda: pa.allocate_buffer(1 << 60),
+    "thread": start_a_huge_thread,
+    "Arrow's thread": lambda: fail(pa.ArrowException("Unknown error: Failed to launch worker thread")),
+    "system": lambda: fail(OSError(errno.ENOMEM, os.strerror(errno.ENOMEM))),
+    "loader": load_a_library,
+}
+
+
+@posix_only
+@pytest.mark.parametrize("shortage", SHORTAGES)
+@pytest.mark.parametrize(
+    "place", [(inspection, "inspect_file"), (files, "split_text")], ids=["later", "reading"]
+)
+def test_every_lack_of_memory_gets_the_same_remedy(refused, table, monkeypatch, place, shortage):
+    monkeypatch.setattr(*place, lambda *_: SHORTAGES[shortage]())
+    assert refused("inspect data.csv").startswith("Error: There is not enough memory. Allow more")
+
+
+def test_a_fault_is_not_passed_off_as_bad_input(fewdim, monkeypatch):
+    monkeypatch.setattr(inspection, "inspect_file", lambda *_: fail(RuntimeError("a fault")))
+    with pytest.raises(RuntimeError, match="a fault"):
+        fewdim("inspect data.csv")
 
 
 def test_an_ascii_terminal_gets_escapes(tmp_path, table, monkeypatch):

@@ -16,4 +16,4 @@ def main() -> None:
 
     from .app import app
 
-    app(prog_name="fewdim")
+    app(prog_name="fewdim", windows_expand_args=False)  # "M*" means variables, not files

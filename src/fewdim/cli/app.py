@@ -12,6 +12,10 @@ from .options import Absent, Data, Json, Reading, Seed, Selecting, Validating, W
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
+_NO_MEMORY = "There is not enough memory. Allow more, use a smaller table, or validate with --jobs 1."
+# The system, the loader, Python's threads and Arrow's threads say so only in words.
+_SIGNS_OF_NO_MEMORY = ("allocate memory", "failed to map segment", "start new thread", "launch worker thread")
+
 
 def command(function: Callable[..., None]) -> Callable[..., None]:
     """Register a command whose bad input ends in one message and exit status 2."""
@@ -24,11 +28,24 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
             function(**options)
         except BrokenPipeError:  # the reader has seen enough, and Typer ends quietly
             raise
-        except (InputError, OSError, MemoryError) as error:
-            terminal.note(f"Error: {str(error) or 'There is not enough memory.'}", "red")
+        except Exception as error:
+            if _lacks_memory(error):
+                terminal.note(f"Error: {_NO_MEMORY}", "red")
+            elif isinstance(error, InputError | OSError):
+                terminal.note(f"Error: {error}", "red")
+            else:
+                raise
             raise typer.Exit(2) from None
 
     return app.command()(with_groups(explained))
+
+
+def _lacks_memory(error: BaseException) -> bool:
+    """Whether memory ran out, here or in the error that this one explains."""
+    if isinstance(error, MemoryError) or any(sign in str(error) for sign in _SIGNS_OF_NO_MEMORY):
+        return True
+    cause = error.__cause__ or error.__context__
+    return cause is not None and _lacks_memory(cause)
 
 
 def _show_version(asked: bool) -> None:
