@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from fewdim.core import threads
-from fewdim.core.neighbours import search as neighbours
+from fewdim.core.neighbours.fast import screen as screening
 
 # Enough rows that the neighbour kernels are split over threads of their own.
 X, y, X_new = table(400, 6, 3, n_new=1200)
@@ -50,7 +50,7 @@ def test_a_child_forked_after_a_fit_gets_the_same_results():
 
 def test_a_child_forked_while_another_thread_is_at_work_does_not_wait_for_it(monkeypatch):
     fit_and_apply("PLSDA"), fit_and_apply("KNN")
-    at_work, forked, screen = Event(), Event(), neighbours.Screen
+    at_work, forked, screen = Event(), Event(), screening.Screen
 
     def slow_screen(*arguments):
         if not at_work.is_set():
@@ -59,7 +59,7 @@ def test_a_child_forked_while_another_thread_is_at_work_does_not_wait_for_it(mon
                 forked.wait(30)
         return screen(*arguments)
 
-    monkeypatch.setattr(neighbours, "Screen", slow_screen)
+    monkeypatch.setattr(screening, "Screen", slow_screen)
     with ThreadPoolExecutor(1) as pool:
         pool.submit(make("KNN").fit(X, y).predict, X[:1])
         assert at_work.wait(30)

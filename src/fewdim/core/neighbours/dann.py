@@ -1,13 +1,12 @@
 """Discriminant adaptive nearest neighbours (Hastie and Tibshirani 1996)."""
 
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 from scipy.linalg import solve_triangular
 
 from ..arrays import Floats, Ints
-from ..compiled import SUMS, bare_kernel, summing_kernel
+from ..compiled import summing_kernel
 from ..threads import blocks
 from .search import NeighbourIndex, Queries, smallest
 
@@ -16,8 +15,6 @@ from .search import NeighbourIndex, Queries, smallest
 _LEAST_SHRINKAGE = 1e-6
 _FLAT_SHARE = 0.01
 _ZERO_VARIANCE = 1e-20
-
-_inner_kernel = partial(bare_kernel, fastmath=SUMS)
 
 
 @dataclass(frozen=True)
@@ -43,11 +40,9 @@ class Adaptation:
         """Each query's k nearest rows in its own metric."""
         p, size = len(self.variances), neighbourhoods.shape[1]
         if p > max(100, size):
+            pairs = zip(queries.points, neighbourhoods, strict=True)
             distances = np.array(
-                [
-                    self._wide_distances(*pair, shrinkage)
-                    for pair in zip(queries.points, neighbourhoods, strict=True)
-                ]
+                [self._wide_distances(point, members, shrinkage) for point, members in pairs]
             )
             if queries.groups is not None:
                 distances[queries.groups[:, None] == self.index.groups] = np.inf
@@ -67,10 +62,8 @@ class Adaptation:
         n_present = _local_spread(
             rows, self.y, self.variances, members.copy(), within, between, diagonal, tallies
         )
-        root = 1 / np.sqrt(
-            shrinkage * diagonal
-            + (1 - shrinkage) * (diagonal - np.einsum("ij,ij->j", within, within)).clip(0)
-        )
+        floor = (diagonal - np.einsum("ij,ij->j", within, within)).clip(0)  # added to flat variables
+        root = 1 / np.sqrt(shrinkage * diagonal + (1 - shrinkage) * floor)
         within *= root * np.sqrt(1 - shrinkage)
         core = np.linalg.cholesky(np.eye(len(members)) + within @ within.T)
         gaps = np.vstack([rows - point, between[:n_present]])
@@ -82,7 +75,7 @@ class Adaptation:
         return np.vecdot(along_means, along_means) + self.epsilon * np.abs(sphered)
 
 
-@_inner_kernel
+@summing_kernel
 def _local_spread(
     rows: Floats,
     y: Ints,
@@ -111,8 +104,9 @@ def _local_spread(
             between[slot, j] += rows[i, j]
     for k in range(n_classes):
         weights[k] = np.sqrt(counts[k] / (size * max(counts[k] - 1, 1)))
-        for j in range(p if counts[k] else 0):
-            between[int(slots[k]), j] /= counts[k]
+        if counts[k]:
+            for j in range(p):
+                between[int(slots[k]), j] /= counts[k]
     for j in range(p):
         diagonal[j] = 0.0
     for m in range(size):
@@ -167,7 +161,8 @@ def _fill_factors(
                 step = lower[i, m] * inverse
                 for j in range(p):
                     factors[q, i, j] -= step * factors[q, m, j]
-        for slot in range(n_present if n_present > 1 else 0):
+        n_means = n_present if n_present > 1 else 0  # B is zero where one class is alone
+        for slot in range(n_means):
             height = max(height, p + slot + 1)
             for i in range(p):
                 along = 0.0
@@ -181,7 +176,7 @@ def _fill_factors(
     return height
 
 
-@_inner_kernel
+@summing_kernel
 def _cholesky(columns: Floats, diagonal: Floats, kept: float, lower: Floats) -> bool:
     """Factor W, whose off-diagonal entries are `kept` times the columns' products; False if singular."""
     for i in range(len(diagonal)):

@@ -19,23 +19,21 @@ def local_between_class_axes(rows: Floats, y: Ints, size: int, n_axes: int) -> t
     index = NeighbourIndex(rows)
     basis = np.linalg.qr(rows.T)[0] if rows.shape[1] > len(rows) else None  # wide: work in the rows' span
     reduced = rows if basis is None else rows @ basis
-    members = indicators(y, int(y.max()) + 1)
+    members, width = indicators(y, int(y.max()) + 1), reduced.shape[1]
 
     def scatter(part: slice) -> Floats:
         neighbourhoods = index.nearest(Queries(index.rows[part]), size)[0]
-        total = np.zeros((reduced.shape[1],) * 2)
-        for few in blocks(len(neighbourhoods), (1 << 18) // (size * (reduced.shape[1] + members.shape[1]))):
+        total = np.zeros((width, width))
+        for few in blocks(len(neighbourhoods), (1 << 18) // (size * (width + members.shape[1]))):
             classes, local = members[neighbourhoods[few]], reduced[neighbourhoods[few]]
             sums = classes.swapaxes(1, 2) @ (local - local.mean(axis=1, keepdims=True))
-            spread = (sums / np.sqrt(size * np.maximum(classes.sum(axis=1), 1))[..., None]).reshape(
-                -1, len(total)
-            )
+            counts = np.maximum(classes.sum(axis=1), 1)
+            spread = (sums / np.sqrt(size * counts)[..., None]).reshape(-1, width)
             total += spread.T @ spread
         return total
 
-    eigenvalues, axes = np.linalg.eigh(
-        np.sum(in_threads(scatter, index.query_blocks(len(y))), axis=0) / len(y)
-    )
+    mean_scatter = np.sum(in_threads(scatter, index.query_blocks(len(y))), axis=0) / len(y)
+    eigenvalues, axes = np.linalg.eigh(mean_scatter)
     axes = axes[:, ::-1][:, :n_axes]
     return _leading(eigenvalues[::-1], (axes if basis is None else basis @ axes).T, n_axes, 1e-13)
 

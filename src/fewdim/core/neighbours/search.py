@@ -1,14 +1,14 @@
 """Exact nearest neighbours. A route that suits the data proposes candidates; one ranking decides."""
 
+import logging
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats, Ints, ceil_div
 from ..compiled import summing_kernel
 from ..threads import blocks, lazy
-from .fast.screen import Screen
-from .fast.tree import Tree
 
 NO_GROUPS = np.empty(0, dtype=np.intp)
 
@@ -17,6 +17,8 @@ _TIE_BITS = 16
 _TREE_COST = 32
 _BLOCK_CELLS = 1 << 19
 _SCREEN_VARIABLES = 4000  # above this float32 resolves too little, and BLAS in float64 takes over
+
+_broken_routes: set[str] = set()  # those of `fast` that this Numba could not import or compile
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ def smallest(values: Floats, k: int) -> tuple[Ints, Floats]:
     low = np.uint64((1 << bits) - 1)
     # Non-negative floats sort as their bit patterns do, so the place can ride in the last bits.
     keys = values.view(np.uint64)
-    keys += np.uint64(1 << bits - 1)
+    keys += np.uint64(1 << (bits - 1))  # so that they round to the nearest
     keys &= ~low
     keys |= np.arange(values.shape[1], dtype=np.uint64)
     if values.shape[1] > 3 * k + 100:
@@ -58,11 +60,15 @@ class NeighbourIndex:
         self.largest_group = 0 if groups is None else int(np.bincount(groups).max())
 
     @lazy
-    def _screen(self) -> Screen:
+    def _screen(self) -> Any:
+        from .fast.screen import Screen
+
         return Screen(self.rows, self.groups)
 
     @lazy
-    def _tree(self) -> Tree:
+    def _tree(self) -> Any:
+        from .fast.tree import Tree
+
         return Tree(self.rows)
 
     @lazy
@@ -70,20 +76,22 @@ class NeighbourIndex:
         return np.vecdot(self.rows, self.rows)
 
     def query_blocks(self, n_queries: int) -> list[slice]:
-        """Portions of work that are worth a thread's while, and short enough to interrupt; even in number."""
+        """Portions of work that are worth a thread's while, and short enough to interrupt."""
         size = 4096 if self._suits_tree(1) else int(np.clip(2e8 / self.rows.size, 64, 1024))
-        count = -(-n_queries // size)
-        count += count % 2 * (n_queries >= 400)
-        return blocks(n_queries, -(-n_queries // count))
+        count = ceil_div(n_queries, size)
+        if count % 2 and n_queries >= 400:  # an even number keeps two threads busy to the end
+            count += 1
+        return blocks(n_queries, ceil_div(n_queries, count))
 
     def nearest(self, queries: Queries, k: int) -> tuple[Ints, Floats]:
         """Each query's k nearest rows and their distances, both (queries, k)."""
         n, p = self.rows.shape
-        plain, capacity = queries.factors is None, _first_capacity(k)
-        if plain and self.power == 2 and p > (_SCREEN_VARIABLES if 2 * capacity <= n else 100):
+        minkowski, capacity = queries.factors is None, _first_capacity(k)
+        many_variables = _SCREEN_VARIABLES if 2 * capacity <= n else 100
+        if minkowski and self.power == 2 and p > many_variables:
             rows, sums = self._by_products(queries, k)
         else:
-            rows, sums = self._ranked(queries, k, plain and self._suits_tree(k), capacity)
+            rows, sums = self._ranked(queries, k, minkowski and self._suits_tree(k), capacity)
         return rows, np.sqrt(sums, out=sums) if self.power == 2 else sums ** (1 / self.power)
 
     def _suits_tree(self, k: int) -> bool:
@@ -95,13 +103,11 @@ class NeighbourIndex:
         """Rank proposed candidates; queries with too many ties are tried again with more room."""
         n, n_queries = len(self.rows), len(queries.points)
         if 2 * capacity > n or not (by_tree or self.power == 2):
-            return _stacked(
-                [self._rank_all(queries[part], k) for part in blocks(n_queries, _BLOCK_CELLS // n)]
-            )
+            return self._rank_all(queries, k)
         if n_queries > 1 and n_queries * capacity > _BLOCK_CELLS:
             parts = blocks(n_queries, _BLOCK_CELLS // capacity)
             return _stacked([self._ranked(queries[part], k, by_tree, capacity) for part in parts])
-        candidates, counts = (self._from_tree if by_tree else self._from_screen)(queries, k, capacity)
+        candidates, counts = self._propose("tree" if by_tree else "screen", queries, k, capacity)
         rows, sums = np.empty((n_queries, k), dtype=np.intp), np.empty((n_queries, k))
         if counts.any():
             candidates[np.arange(candidates.shape[1]) >= counts[:, None]] = n
@@ -112,16 +118,25 @@ class NeighbourIndex:
             rows[again], sums[again] = self._ranked(queries[again], k, by_tree, 6 * capacity)
         return rows, sums
 
-    def _from_screen(self, queries: Queries, k: int, capacity: int) -> tuple[Ints, Ints]:
-        if queries.factors is None:
-            return self._screen.euclidean(queries.points, k, capacity, queries.groups)
-        return self._screen.adapted(queries.points, queries.factors, k, capacity, queries.groups)
-
-    def _from_tree(self, queries: Queries, k: int, capacity: int) -> tuple[Ints, Ints]:
-        """One row more than needed, at first, to see that no tie runs past the end."""
+    def _propose(self, route: str, queries: Queries, k: int, capacity: int) -> tuple[Ints, Ints]:
+        """Candidates, and how many each query has: 0 if it needs more room. Routes differ only in speed."""
+        # One row more than needed, at first, to see that no tie runs past the end.
         width = k + 1 if capacity == _first_capacity(k) else capacity // 2
-        candidates, sums = self._tree.nearest(queries.points, width, self.power, self._group_pair(queries))
-        return candidates, (sums[:, -1] > sums[:, k - 1] * (1 + 1e-9)) * width
+        if route in _broken_routes:
+            return _unless_tied(*self._rank_all(queries, width), k)
+        try:
+            if route == "tree":
+                rows, sums = self._tree.nearest(queries.points, width, self.power, self._group_pair(queries))
+                return _unless_tied(rows, sums, k)
+            if queries.factors is None:
+                return self._screen.euclidean(queries.points, k, capacity, queries.groups)
+            return self._screen.adapted(queries.points, queries.factors, k, capacity, queries.groups)
+        except MemoryError:
+            raise
+        except Exception as error:
+            logging.getLogger(__name__).warning("Searching without the %s, so more slowly: %r", route, error)
+            _broken_routes.add(route)
+            return self._propose(route, queries, k, capacity)
 
     def _by_products(self, queries: Queries, k: int) -> tuple[Ints, Floats]:
         """Expanded squares from one matrix product; queries that it cannot rank surely are redone."""
@@ -138,7 +153,9 @@ class NeighbourIndex:
         return rows, sums
 
     def _rank_all(self, queries: Queries, k: int) -> tuple[Ints, Floats]:
-        return smallest(self._distances(queries, np.arange(len(self.rows))[None]), k)
+        every_row = np.arange(len(self.rows))[None]
+        parts = blocks(len(queries.points), _BLOCK_CELLS // len(self.rows))
+        return _stacked([smallest(self._distances(queries[part], every_row), k) for part in parts])
 
     def _group_pair(self, queries: Queries) -> tuple[Ints, Ints]:
         return (NO_GROUPS, NO_GROUPS) if queries.groups is None else (self.groups, queries.groups)
@@ -155,12 +172,16 @@ def _first_capacity(k: int) -> int:
     return 2 * k + 24
 
 
+def _unless_tied(candidates: Ints, sums: Floats, k: int) -> tuple[Ints, Ints]:
+    """Sorted candidates and their counts: 0 where the last ties with the k-th, as further rows may too."""
+    complete = sums[:, -1] > sums[:, k - 1] * (1 + 1e-9)
+    return candidates, np.where(complete, candidates.shape[1], 0)
+
+
 def _stacked(parts: list[tuple[Ints, Floats]]) -> tuple[Ints, Floats]:
-    return (
-        parts[0]
-        if len(parts) == 1
-        else (np.vstack([rows for rows, _ in parts]), np.vstack([sums for _, sums in parts]))
-    )
+    if len(parts) == 1:
+        return parts[0]
+    return np.vstack([rows for rows, _ in parts]), np.vstack([sums for _, sums in parts])
 
 
 @summing_kernel

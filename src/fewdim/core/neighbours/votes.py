@@ -64,7 +64,9 @@ class Ballot:
     def scores(self, labels: NDArray, distances: Floats | None, k: int, *, smooth: bool) -> Floats:
         """The logarithms of the vote shares; `smooth` spreads one more vote over the classes."""
         totals, leaders = self._count(labels, distances, k)
-        shares = totals / totals.sum(axis=1, keepdims=True) + smooth / (k * totals.shape[1])
+        shares = totals / totals.sum(axis=1, keepdims=True)
+        if smooth:
+            shares += 1 / (k * totals.shape[1])
         return make_largest(log_scores(shares), leaders[:, -1])
 
 
@@ -85,5 +87,5 @@ def _tally(
                 leader = leaders[q, i - 1] if i else voter
                 total = totals[q, voter] + weights[min(q, len(weights) - 1), i] * class_weights[voter]
                 totals[q, voter] = total
-                margin = TIE * (1 - 2 * (first_wins & (voter < leader)))
-                leaders[q, i] = leader + (voter - leader) * (total > totals[q, leader] * (1 + margin))
+                margin = -TIE if first_wins & (voter < leader) else TIE
+                leaders[q, i] = voter if total > totals[q, leader] * (1 + margin) else leader

@@ -6,14 +6,17 @@ file: after changing this one, delete `__pycache__`.
 
 from typing import Any
 
-from llvmlite import binding, ir
+from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
+from numba.core.registry import cpu_target
 from numba.extending import models, register_model
 
 intrinsic: Any = extending.intrinsic  # its stubs count the typing context as an argument
 
-WIDTH = 16 if binding.get_host_cpu_features().get("avx512f") else 8
+# Python lays out the arrays for this width, so it must follow from the cache's key, and not from the host.
+_, _, _FEATURES = cpu_target.target_context.codegen().magic_tuple()
+WIDTH = 16 if "+avx512f" in _FEATURES else 8
 _VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
 
 

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ...arrays import Floats, Ints
-from ...compiled import bare_kernel
+from ...arrays import Floats, Ints, ceil_div
+from . import bare_kernel
 from .lanes import WIDTH, append, below, count_bits, differ, load, lowest_bit, multiply_add, splat, zeros
 
 Singles = NDArray[np.float32]
@@ -45,13 +45,11 @@ class Screen:
         self.unit = float(self.reach.max()) or 1.0
         # Shuffled, so that the rows seen so far are a fair sample of all.
         order = np.random.default_rng(0).permutation(self.n)
-        shape = (-(-self.n // PANEL), p + 1, PANEL)
-        memory = np.zeros(shape[0] * shape[1] * PANEL + 16, dtype=np.float32)
-        start = -memory.ctypes.data % 64 // 4  # loads that straddle cache lines cost double
-        self.panels = memory[start : len(memory) - 16 + start].reshape(shape)
+        n_panels = ceil_div(self.n, PANEL)
+        self.panels = _aligned_zeros(n_panels * (p + 1) * PANEL).reshape(n_panels, p + 1, PANEL)
         self.panels[-1] = np.nan  # the padding is below no limit
         _pack(rows, order, 1 / self.unit, self.panels)
-        self.order, self.groups = np.zeros((2, shape[0] * PANEL), dtype=np.int32)
+        self.order, self.groups = np.zeros((2, n_panels * PANEL), dtype=np.int32)
         self.order[: self.n] = order
         if len(groups):
             self.groups[: self.n] = groups[order]
@@ -61,7 +59,7 @@ class Screen:
         # |approximate − exact| ≤ error · (|x|² + |q|²) ≤ error · (3|q|² + 2 · exact)
         error = (queries.shape[1] + 8) * _EPS
         ratio = (1 + 2 * error) / (1 - 2 * error)
-        padded = np.zeros((-(-len(queries) // 4) * 4, queries.shape[1]), dtype=np.float32)
+        padded = np.zeros((4 * ceil_div(len(queries), 4), queries.shape[1]), dtype=np.float32)
         with np.errstate(over="ignore", invalid="ignore"):
             padded[: len(queries)] = queries * (-2 / self.unit)
             norms = np.einsum("ij,ij->i", padded, padded, dtype=np.float64) / 4
@@ -77,17 +75,15 @@ class Screen:
         n_queries, r, p = factors.shape
         sizes = np.sqrt(np.einsum("qrj,qrj->q", factors, factors))[:, None, None]
         factors = factors / sizes
-        packed = np.zeros((n_queries, -(-r // 4) * 4, p + 1), dtype=np.float32)
+        packed = np.zeros((n_queries, 4 * ceil_div(r, 4), p + 1), dtype=np.float32)
         packed[:, :r, :p] = factors
         with np.errstate(over="ignore", invalid="ignore"):
             packed[:, :r, p] = (factors @ queries[..., None])[..., 0] / -self.unit
-            errors = (
-                np.abs(factors) @ ((self.reach + np.abs(queries)) / self.unit)[..., None] * ((p + 4) * _EPS)
-            )
+            extents = (self.reach + np.abs(queries)) / self.unit
+            errors = np.abs(factors) @ extents[..., None] * ((p + 4) * _EPS)
             # (√v + 2e)² ≤ 1.002 v + 2004 e², and the sum of squares has rounding of its own
-            pools = self._pools(
-                k, capacity, groups, 1.002 + 4 * r * _EPS, 2010 * np.einsum("qri,qri->q", errors, errors)
-            )
+            ratio, slack = 1.002 + 4 * r * _EPS, 2010 * np.einsum("qri,qri->q", errors, errors)
+            pools = self._pools(k, capacity, groups, ratio, slack)
         _scan_adapted(self.panels, packed, pools)
         return _survivors(pools, n_queries)
 
@@ -102,6 +98,13 @@ class Screen:
         return _Pools(
             k, foresight, ratio, slack + 1e-30, limits, *contents, self.order, self.groups, query_groups
         )
+
+
+def _aligned_zeros(size: int) -> Singles:
+    """They start on a cache line of 64 bytes, because loads that straddle two cost double."""
+    memory = np.zeros(size + 16, dtype=np.float32)
+    bytes_to_line = -memory.ctypes.data % 64
+    return memory[bytes_to_line // memory.itemsize :][:size]
 
 
 def _survivors(pools: _Pools, n_queries: int) -> tuple[Ints, Ints]:
@@ -126,14 +129,17 @@ def _pack(rows: Floats, order: Ints, scale: float, panels: Singles) -> None:
 def _tighten(pools: _Pools, q: int, rank: int, spare: int) -> float:
     """Find an entry with rank to rank + spare at or below it. Drop those past its limit, and return that."""
     values, start, count = pools.values, q * pools.values.shape[1], pools.counts[q]
-    for i in range(count, count + WIDTH - 1 - (count - 1) % WIDTH):
+    padding = -count % WIDTH  # up to a whole vector
+    for i in range(count, count + padding):
         values[q, i] = np.inf
     low, high, under = -1, -1, 0  # places of the entries that bracket the answer, if any
     for first in range(0, count, WIDTH):
         lanes, untried = load(values, start + first), (1 << min(WIDTH, count - first)) - 1
         while not rank <= under <= rank + spare:
-            untried &= below(splat(values, start + low), lanes) if low >= 0 else -1
-            untried &= below(lanes, splat(values, start + high)) if high >= 0 else -1
+            if low >= 0:
+                untried &= below(splat(values, start + low), lanes)
+            if high >= 0:
+                untried &= below(lanes, splat(values, start + high))
             if not untried:
                 break
             pivot, under = first + lowest_bit(untried), 0
@@ -167,9 +173,8 @@ def _admit(pools: _Pools, q: int, panel: int, first: Any, second: Any) -> None:
     count, start, capacity = pools.counts[q], q * pools.values.shape[1], pools.values.shape[1] - 2 * PANEL
     for half in range(2):
         lanes, place = second if half else first, panel * PANEL + half * WIDTH
-        marks = below(lanes, splat(pools.limits, q)) & differ(
-            load(pools.groups, place), splat(pools.query_groups, q)
-        )
+        other_group = differ(load(pools.groups, place), splat(pools.query_groups, q))
+        marks = below(lanes, splat(pools.limits, q)) & other_group
         append(pools.values, start + count, lanes, marks)
         append(pools.rows, start + count, load(pools.order, place), marks)
         count += count_bits(marks)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ...arrays import Floats, Ints
-from ...compiled import bare_kernel
+from ...arrays import Floats, Ints, ceil_div
+from . import bare_kernel
 
 _LEAF_ROWS = 32
 
@@ -14,16 +14,15 @@ class Tree:
     def __init__(self, rows: Floats) -> None:
         n, p = rows.shape
         depth = max(1, int(np.ceil(np.log2(n / _LEAF_ROWS))))
-        size = -(-n // 2**depth) * 2**depth
+        size = ceil_div(n, 2**depth) * 2**depth
         order, points = np.arange(size), np.full((p, size), np.nan)  # NaN sorts last, and bounds no box
         points[:, :n] = rows.T
         self.boxes = np.empty((2 ** (depth + 1), 2, p))
         for level in range(depth + 1):
             nodes = points.reshape(p, 2**level, -1)
             low, high = np.fmin.reduce(nodes, axis=2), np.fmax.reduce(nodes, axis=2)
-            self.boxes[2**level : 2 ** (level + 1)] = np.nan_to_num([low, high], nan=np.inf).transpose(
-                2, 0, 1
-            )
+            corners = np.nan_to_num([low, high], nan=np.inf)
+            self.boxes[2**level : 2 ** (level + 1)] = corners.transpose(2, 0, 1)
             if level < depth:
                 widest = nodes[(high - low).argmax(axis=0), np.arange(2**level)]
                 halves = widest.argpartition(widest.shape[1] // 2, axis=1)
@@ -45,7 +44,9 @@ class Tree:
 
 @bare_kernel
 def _raised(gap: float, power: float) -> float:
-    return gap * gap if power == 2 else abs(gap) if power == 1 else abs(gap) ** power
+    if power == 2:
+        return gap * gap
+    return abs(gap) if power == 1 else abs(gap) ** power
 
 
 @bare_kernel
@@ -70,16 +71,15 @@ def _search(
             n_pending -= 1
             node, bound = pending[n_pending], bounds[n_pending]
             while bound < limit and node < n_leaves:  # go to the nearer child, and note the other
-                left = right = 0.0
+                child, left, right = 2 * node, 0.0, 0.0
                 for j in range(p):
                     x = queries[q, j]
-                    left += _raised(x - min(max(x, boxes[2 * node, 0, j]), boxes[2 * node, 1, j]), power)
-                    right += _raised(
-                        x - min(max(x, boxes[2 * node + 1, 0, j]), boxes[2 * node + 1, 1, j]), power
-                    )
-                node, bound = 2 * node + (right < left), min(left, right)
-                pending[n_pending], bounds[n_pending] = node ^ 1, max(left, right)
-                n_pending += max(left, right) < limit
+                    left += _raised(x - min(max(x, boxes[child, 0, j]), boxes[child, 1, j]), power)
+                    right += _raised(x - min(max(x, boxes[child + 1, 0, j]), boxes[child + 1, 1, j]), power)
+                node, bound = child + int(right < left), min(left, right)
+                sibling, sibling_bound = node ^ 1, max(left, right)
+                pending[n_pending], bounds[n_pending] = sibling, sibling_bound
+                n_pending += int(sibling_bound < limit)  # counted and not branched on: it is unpredictable
             if bound >= limit:
                 continue
             leaf = node - n_leaves
