@@ -42,7 +42,8 @@ def spread_from(scatter: Floats, count: int | Floats, mean: Floats) -> Floats:
 def scale_weights(spread: Floats, scale: str) -> Floats:
     """What to multiply each centred column by."""
     varies = spread > 0
-    return varies / np.where(varies, spread, 1.0) ** SCALE_POWERS[scale]
+    divisors = np.where(varies, spread, 1.0) ** SCALE_POWERS[scale]
+    return np.where(varies, 1 / divisors, 0.0)
 
 
 def fit_scaling(X: Floats, scale: str) -> tuple[Floats, Floats]:

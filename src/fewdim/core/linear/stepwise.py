@@ -84,10 +84,8 @@ class _Sweep:
         factors = row * inverse
         own = inverse[:, 0] if adding else -inverse[:, 0]
         _sweep_rows(self.held_out, fold_of, factors, own, column)
-        numbers = np.arange(len(self.folds))
-        _sweep_rows(
-            self.means.reshape(-1, row.shape[1]), numbers.repeat(means.shape[1]), factors, own, column
-        )
+        numbers, stacked_means = np.arange(len(self.folds)), self.means.reshape(-1, row.shape[1])
+        _sweep_rows(stacked_means, numbers.repeat(means.shape[1]), factors, own, column)
         for swept in self.chosen_rows.values():
             _sweep_rows(swept, numbers, factors, own, column)
         self.pivots -= row * factors
@@ -97,9 +95,8 @@ class _Sweep:
 
     def _scatter_row(self, column: int) -> Floats:
         """The swept scatter of an unchosen column with every column, (folds, p)."""
-        slopes = (
-            np.array([row[:, column] for row in self.chosen_rows.values()]).reshape(-1, len(self.folds)).T
-        )
+        entries = [row[:, column] for row in self.chosen_rows.values()]
+        slopes = np.reshape(entries, (-1, len(self.folds))).T
         used, shift = [column, *self.chosen], self.moments.centre[0]
         combination = np.column_stack([np.ones(len(slopes)), -slopes])
         means = self.moments.means[:, :, used] + (self.moments.centre[:, None, used] - shift[used])
@@ -170,7 +167,8 @@ class Search:
         """The selected columns, and the steps that led to them."""
         sweep = _Sweep(X, y, n_classes, folds, priors)
         usable = sweep.moments.spread.max(axis=0) > 0
-        usable[0] |= not usable.any()
+        if not usable.any():  # a model needs one column, even a constant one
+            usable[0] = True
         score, steps = 0.0, list[Step]()
         if self.direction == "backward":
             *others, last = np.flatnonzero(usable).tolist()
@@ -196,10 +194,10 @@ class Search:
         for subset in visited:
             if len(change := subset ^ visited[-1]) == 1:
                 fresh[list(change)] = False
-        removals = np.flatnonzero(fresh & chosen & (self.direction != "forward" and size > 1))
-        additions = np.flatnonzero(
-            fresh & ~chosen & (self.direction != "backward" and size < self.max_features)
-        )
+        may_remove = self.direction != "forward" and size > 1
+        may_add = self.direction != "backward" and size < self.max_features
+        removals = np.flatnonzero(fresh & chosen & may_remove)
+        additions = np.flatnonzero(fresh & ~chosen & may_add)
         options = np.concatenate([removals, additions])
         if not len(options):
             return None

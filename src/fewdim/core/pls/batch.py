@@ -21,7 +21,7 @@ _BLOCK_CELLS = 1 << 17
 
 @dataclass(frozen=True)
 class Batch:
-    """F fits on p columns. Arrays whose first axis is F may have length 1 there if all fits agree."""
+    """The data of F fits on p columns. An array's first axis may be 1 and not F, if all fits agree."""
 
     rows: Floats  # (n, p) shared by the fits, or (F, n, p) if compressed
     mask: Floats  # (F, n) 1 on the training rows
@@ -33,9 +33,13 @@ class Batch:
     gram: Floats | None = None
     held_out: TestRows | None = None  # the real rows, which compressed fits no longer hold
 
+    @property
+    def is_compressed(self) -> bool:
+        return self.held_out is not None
+
     def correlate(self, vectors: Floats) -> Floats:
         """Xᵀv in each fit's scaling: (F, m, n) to (F, m, p)."""
-        if self.rows.ndim == 3:
+        if self.is_compressed:
             products = vectors @ self.rows
         else:
             products = product(vectors.reshape(-1, len(self.rows)), self.rows).reshape(*vectors.shape[:2], -1)
@@ -45,18 +49,20 @@ class Batch:
     def project(self, directions: Floats) -> Floats:
         """Xw in each fit's scaling: (F, p) to (F, n)."""
         scaled = directions * self.weights
-        return (
-            (self.rows @ scaled[..., None])[..., 0] if self.rows.ndim == 3 else product(scaled, self.rows.T)
-        )
+        if self.is_compressed:
+            return (self.rows @ scaled[..., None])[..., 0]
+        return product(scaled, self.rows.T)
 
     def only(self, fits: slice) -> "Batch":
-        """Some of the fits."""
-        names = ["mask", "targets", "counts", "weights", "noise"] + ["rows"] * (self.rows.ndim == 3)
+        """A batch of some of the fits."""
+        names = ["mask", "targets", "counts", "weights", "noise"]
+        if self.is_compressed:
+            names.append("rows")
         parts = {name: getattr(self, name)[fits] for name in names if len(getattr(self, name)) > 1}
         return replace(self, **parts)
 
     def keeping(self, kept: Bools) -> tuple["Batch", Ints]:
-        """Each fit on its `kept` columns, (F or 1, p), and the columns that the batch still has."""
+        """A batch whose fits use only their `kept` columns, (F or 1, p), and which columns it holds."""
         columns = np.flatnonzero(kept.any(axis=0))
         if len(kept) > 1 and len(columns) > len(self.mean) / 2:  # too few would go to repay a copy
             return replace(self, weights=self.weights * kept, gram=None), np.arange(len(self.mean))
@@ -90,7 +96,7 @@ def _noise(squares: Floats, mean: Floats) -> Floats:
 
 def _responses(n_classes: int) -> slice:
     """The class indicators that are fitted: of two, the second says it all."""
-    return slice(int(n_classes == 2), None)
+    return slice(1, None) if n_classes == 2 else slice(None)
 
 
 class SharedRows:
@@ -120,16 +126,8 @@ class SharedRows:
         targets = members[:, _responses(n_classes)] - means[:, _responses(n_classes), None] * mask[:, None]
         alike = self.scale == "none" or train.all()
         weights = scale_weights(self.spread[None] if alike else self._fold_spreads(train, mask), self.scale)
-        return Batch(
-            self.rows,
-            mask,
-            targets,
-            counts,
-            weights,
-            _noise(self.squares, self.mean)[None],
-            self.mean,
-            self.gram,
-        )
+        noise = _noise(self.squares, self.mean)[None]
+        return Batch(self.rows, mask, targets, counts, weights, noise, self.mean, self.gram)
 
     def _fold_spreads(self, train: Bools, mask: Floats) -> Floats:
         sums, squares = np.empty((2, len(mask), len(self.mean)))
@@ -144,13 +142,14 @@ class SharedRows:
 
 
 def pls_batch(X: Floats, y: Ints, n_classes: int, scale: str, folds: Folds | None = None) -> Batch:
-    """One fit for each fold, and a last one on all rows."""
+    """A batch with one fit for each fold, and a last one on all rows."""
     n, p = X.shape
     train = np.ones((1, n), dtype=bool)
     if folds is not None:
         train = folds.and_all_rows()
         trains_on_the_rest = np.count_nonzero(folds.train) == (len(folds) - 1) * n
-        tall = n >= max(500, 50 * len(folds), len(train) * p * (1 if n_classes == 2 else 2 / n_classes))
+        break_even = len(train) * p * (1 if n_classes == 2 else 2 / n_classes)  # rows that repay compressing
+        tall = n >= max(500, 50 * len(folds), break_even)
         if trains_on_the_rest and tall and p <= 1500:
             return _compressed(X, y, n_classes, scale, folds)
     return SharedRows(X, scale, many_fits=folds is not None).batch(y, n_classes, train)
@@ -158,13 +157,12 @@ def pls_batch(X: Floats, y: Ints, n_classes: int, scale: str, folds: Folds | Non
 
 def _compressed(X: Floats, y: Ints, n_classes: int, scale: str, folds: Folds) -> Batch:
     compressed = compress(X, indicators(y, n_classes)[:, _responses(n_classes)], folds)
+    counts = [np.bincount(y[rows], minlength=n_classes) for rows in folds.and_all_rows()]
     return Batch(
         rows=compressed.rows,
         mask=np.ones(compressed.rows.shape[:2]),
         targets=compressed.targets,
-        counts=np.array(
-            [np.bincount(y[rows], minlength=n_classes) for rows in folds.and_all_rows()], dtype=float
-        ),
+        counts=np.array(counts, dtype=float),
         weights=scale_weights(compressed.spreads, scale),
         noise=_noise(compressed.spreads**2 * len(y), compressed.mean),
         mean=compressed.mean,

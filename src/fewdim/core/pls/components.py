@@ -1,4 +1,4 @@
-"""PLS-DA for all fits of a batch together: one matrix product per component, then LDA in closed form."""
+"""PLS-DA for a batch of fits at once: one matrix product per component, then LDA in closed form."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -26,7 +26,7 @@ class Directions(NamedTuple):
 
 @dataclass(frozen=True)
 class Components:
-    """A components of each of F fits. Those past a fit's rank are zero."""
+    """The first A components of each of a batch's F fits. Those past a fit's rank are zero."""
 
     batch: Batch
     priors: Floats | None
@@ -135,58 +135,41 @@ def fit_components(batch: Batch, n_components: int, priors: Floats | None) -> Co
     loadings = np.zeros((n_fits, n_components, n_responses))
     noise = np.einsum("fj,fj->f", batch.weights**2, batch.noise)
     floor = noise * np.einsum("fkn,fkn->f", residual, residual)
-    centre = batch.held_out is None  # compressed rows stand for centred ones
+    centre = not batch.is_compressed  # compressed rows stand for centred ones
     resolution = 0.0 if batch.gram is None else _GRAM_RESOLUTION * float(np.trace(batch.gram))
+    outputs = residuals, scores, triangle, loadings
     for a in range(n_components):
         found = _next_by_gram(batch.gram, resolution, residual) if batch.gram is not None else None
         direction, score, energy = found or _next_directly(batch, residual)
-        if not _advance(
-            a,
-            direction,
-            score,
-            energy,
-            floor,
-            batch.mask,
-            centre,
-            residual,
-            residuals,
-            scores,
-            triangle,
-            loadings,
-        ):
+        if not _advance(a, direction, score, energy, floor, batch.mask, centre, residual, *outputs):
             break
     class_sums = np.concatenate([-loadings, loadings], axis=2) if n_responses == 1 else loadings
     return Components(batch, priors, scores, residuals, triangle, class_sums)
 
 
-def _leading(cross: Floats, *stacks: Floats) -> list[Floats]:
-    """Combine each stack of responses, (F, k, ·), by the leading eigenvector of RᵀXXᵀR."""
-    mix = np.linalg.eigh(cross)[1][:, :, -1]
+def _leading(residual: Floats, products: Floats, left: Floats) -> list[Floats]:
+    """Combine the responses of both, (F, k, ·), by the leading eigenvector of RᵀXXᵀR = left · productsᵀ."""
+    if residual.shape[1] == 1:
+        return [residual[:, 0], products[:, 0]]
+    mix = np.linalg.eigh(left @ products.swapaxes(1, 2))[1][:, :, -1]
     mix *= np.sign(mix[np.arange(len(mix)), np.abs(mix).argmax(axis=1), None])
-    return [(mix[:, None] @ stack)[:, 0] for stack in stacks]
+    return [(mix[:, None] @ stack)[:, 0] for stack in (residual, products)]
 
 
 def _next_directly(batch: Batch, residual: Floats) -> tuple[Floats, Floats, Floats]:
     """Each fit's leading residual r, its score XXᵀr and the squared length of Xᵀr."""
     products = batch.correlate(residual)
-    if residual.shape[1] == 1:
-        direction, weight = residual[:, 0], products[:, 0]
-    else:
-        direction, weight = _leading(products @ products.swapaxes(1, 2), residual, products)
+    direction, weight = _leading(residual, products, left=products)
     return direction, batch.project(weight), np.vecdot(weight, weight)
 
 
 def _next_by_gram(gram: Floats, resolution: float, residual: Floats) -> tuple[Floats, Floats, Floats] | None:
     """The same from XXᵀ, or None if some fit's component is too small for it."""
     products = product(residual.reshape(-1, len(gram)), gram).reshape(residual.shape)
-    if residual.shape[1] == 1:
-        direction, score = residual[:, 0], products[:, 0]
-    else:
-        direction, score = _leading(residual @ products.swapaxes(1, 2), residual, products)
+    direction, score = _leading(residual, products, left=residual)
     energy = np.vecdot(direction, score)
-    return (
-        None if (energy < resolution * np.vecdot(direction, direction)).any() else (direction, score, energy)
-    )
+    unresolved = energy < resolution * np.vecdot(direction, direction)
+    return None if unresolved.any() else (direction, score, energy)
 
 
 @summing_kernel
@@ -210,8 +193,8 @@ def _advance(
     going = False
     for f in range(len(masks)):
         mask, score, length = masks[f], raw_scores[f], 0.0
-        # A second pass is needed only where the first cancelled most of the score.
-        for _ in range(3 if energy[f] > floor[f] else 0):
+        most_passes = 3 if energy[f] > floor[f] else 0  # none where only rounding is left
+        for _ in range(most_passes):
             total = size = before = 0.0
             for i in range(n):
                 total += score[i] * mask[i]
@@ -231,7 +214,7 @@ def _advance(
             length = 0.0
             for i in range(n):
                 length += score[i] * score[i] * mask[i]
-            if length > 0.01 * before:
+            if length > 0.01 * before:  # another pass is needed only where this one cancelled most
                 break
         if length > 0:
             going = True
@@ -284,7 +267,7 @@ def _classify(
                 class_scores[i, k] = total
             margin = np.inf
             for other in range(n_classes - 1):
-                k = other + (other >= own)
+                k = other if other < own else other + 1
                 lead = (class_scores[i, own] - class_scores[i, k]) / max(distances[f, a, own, k] / 2, 1e-9)
                 margin = min(margin, 1e-300 if lead == 0 and k > own else lead)  # a tie goes to the first
             margins[i, a] = margin

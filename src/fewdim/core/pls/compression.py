@@ -70,8 +70,9 @@ def compress(X: Floats, responses: Floats, folds: Folds) -> Compressed:
     members = [np.flatnonzero(folds.fold_of == fold) for fold in range(len(folds))]
     extras = np.column_stack([np.ones(len(X)), responses])
     run: Any = partial(in_threads, worthwhile=X.size > _WORTH_THREADS)
-    tested = np.zeros((len(folds), *(X.shape[1] + extras.shape[1],) * 2))
-    extra_places = np.delete(np.arange(tested.shape[1]), variables)
+    width = X.shape[1] + extras.shape[1]
+    tested = np.zeros((len(folds), width, width))
+    extra_places = np.delete(np.arange(width), variables)
 
     def multiply(fold: int) -> None:
         """The products of [1, X] with [1, X, Y] on a fold's test rows."""
@@ -84,13 +85,11 @@ def compress(X: Floats, responses: Floats, folds: Folds) -> Compressed:
         tested[fold, 0, extra_places] = extras[members[fold]].sum(axis=0)
 
     def triangulate(fold: int) -> Floats:
-        portions = _portions(X, members[fold], 1 << 20)
-        return _by_qr(
-            [
-                _by_qr([np.column_stack([extras[rows, 0], values - shift, responses[rows]])])
-                for rows, values in portions
-            ]
-        )
+        triangles = [
+            _by_qr([np.column_stack([extras[rows, 0], values - shift, responses[rows]])])
+            for rows, values in _portions(X, members[fold], 1 << 20)
+        ]
+        return _by_qr(triangles)
 
     run(multiply, range(len(folds)))
     # Summing the other folds, unlike subtracting from the total, is exact when one fold holds an outlier.

@@ -80,7 +80,8 @@ def _loss(margins: Floats) -> Floats:
 def eliminate_in_folds(batch: Batch, tuning: Tuning, fraction: float) -> Elimination:
     """Let every fold eliminate on its own, and keep the size that does best on the rows it held out."""
     survivors, steps, cv_scores = _Survivors(batch, tuning), [], []
-    if 0 < (n_varying := int(np.sum(batch.weights[-1] > 0))) < survivors.size:
+    n_varying = int(np.sum(batch.weights[-1] > 0))
+    if 0 < n_varying < survivors.size:
         survivors.keep(np.sign(batch.weights[-1:]), n_varying)
     while True:
         held_out = survivors.validate(tuning.max_components)
@@ -93,10 +94,8 @@ def eliminate_in_folds(batch: Batch, tuning: Tuning, fraction: float) -> Elimina
         share = max(fraction, 0.5) if size > _HALVING_ABOVE else fraction
         importance = held_out.fits.only(slice(None), n_components).coefficient_sizes()
         survivors.keep(importance, _without(size, floor(share * size)))
-    sizes, by_fold = (
-        np.array([len(step.columns) for step in steps]),
-        np.array([step.fold_losses for step in steps]),
-    )
+    sizes = np.array([len(step.columns) for step in steps])
+    by_fold = np.array([step.fold_losses for step in steps])
     total = by_fold.sum(axis=1)
     # For calibration, a row is scored at the size that the other folds would choose.
     unbiased = np.empty_like(cv_scores[0])
