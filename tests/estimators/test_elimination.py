@@ -1,4 +1,4 @@
-"""The published elimination against its twin, and what any elimination rule must do."""
+"""Both elimination rules against their twins, and what any rule must do."""
 
 import numpy as np
 import pytest
@@ -7,6 +7,7 @@ from naive import elimination, mcnemar, pls
 from numpy.testing import assert_allclose, assert_array_equal
 
 import fewdim
+from fewdim.core.probability import fit_temperature
 
 TABLES = {
     "wide": table(32, 60),
@@ -69,6 +70,49 @@ def test_predictions_come_from_plsda_on_the_kept_columns():
     n_components = 1 + mcnemar.parsimonious(pls.cv_correct(X_kept, y, splits, 4), y)
     expected = pls.posteriors(X_kept, y, new_kept, n_components, 2)[-1]
     assert_array_equal(model.predict(X_new), expected.argmax(axis=1))
+
+
+def assert_default_rule_equals_twin(data, kind="dealt", scale="none", priors=None, **options):
+    X, y, _ = data
+    cv, splits, groups = validation(kind, y)
+    model = fewdim.VIPEliminator(max_components=4, cv=cv, scale=scale, priors=priors, **options).fit(
+        X, y, groups
+    )
+    steps = elimination.cv_path(X, y, splits, 4, scale=scale, priors=priors, **options)
+    assert model.path_["n_features"].tolist() == [len(step.columns) for step in steps]
+    assert model.path_["n_components"].tolist() == [step.n_components for step in steps]
+    assert_allclose(model.path_["tuning_loss"], [step.losses.sum() for step in steps], atol=1e-9)
+    assert np.flatnonzero(model.support_).tolist() == elimination.cv_kept(steps, np.arange(len(y))).columns
+
+    scores = elimination.calibration_scores(X, y, splits, steps, scale, priors)
+    assert_allclose(
+        np.diff(model.cv_scores_), np.diff(scores), rtol=1e-6, atol=1e-8
+    )  # up to a constant per row
+    shares = None if priors is None else np.divide(priors, np.sum(priors))
+    assert model.temperature_ == pytest.approx(fit_temperature(scores, y, shares), rel=1e-3)
+
+
+@over("data", {name: TABLES[name] for name in ["wide", "three classes"]} | {"tall": table(500, 6)})
+@every_scale
+def test_the_default_rule_equals_its_twin(data, scale):
+    assert_default_rule_equals_twin(data, scale=scale)
+
+
+def test_groups_priors_and_scoring_reach_the_default_rule():
+    assert_default_rule_equals_twin(
+        TABLES["three classes"], "grouped", priors=[1, 5, 2], scoring="balanced_accuracy"
+    )
+
+
+@pytest.mark.parametrize("fraction", [0.01, 0.6, 1])
+def test_the_default_rule_starts_without_constants_and_drops_its_fraction(fraction):
+    data = table(40, 12)
+    data.X[:, [1, 4]] = 0.1
+    assert_default_rule_equals_twin(data, fraction=fraction)
+
+
+def test_the_default_rule_halves_many_variables():
+    assert_default_rule_equals_twin(table(32, 900), fraction=0.4)
 
 
 @pytest.mark.parametrize("rule", ["mcnemar", "cv"])
