@@ -66,17 +66,6 @@ def _sample(cells: Cells, body: np.ndarray) -> tuple[np.ndarray, pa.Array]:
     return rows, cells.written(rows, np.arange(cells.width))
 
 
-def sampled_mark(cells: Cells, body: np.ndarray) -> str | None:
-    return _decimal_mark(cells, *_sample(cells, body))
-
-
-def read_words(texts: pa.Array | pa.ChunkedArray, mark: str) -> tuple[np.ndarray, np.ndarray]:
-    """As `read_numbers` for one column of text, in which each spelling is looked at once."""
-    coded = (texts.combine_chunks() if isinstance(texts, pa.ChunkedArray) else texts).dictionary_encode()
-    numbers, is_text = _carefully(_pointed(coded.dictionary, mark), MISSING, mark)
-    return numbers[coded.indices], is_text[coded.indices]
-
-
 def _decimal_mark(cells: Cells, rows: np.ndarray, sample: pa.Array) -> str | None:
     """The mark that the sampled numbers prove, or None if none of them has a mark."""
     point, comma = matching(sample, WITH_POINT), matching(sample, WITH_COMMA)

@@ -11,7 +11,6 @@ from ...errors import InputError, listing
 from ..formats.column_names import NameList, split_list
 from ..formats.files import FilePath, read_cells
 from ..formats.grid import Grid
-from ..formats.tall_text import tall_grid
 from . import name_hints as hints
 from .labels import plausible_labels
 from .replicates import find_id
@@ -46,8 +45,7 @@ class Source:
         na = split_list(self.na, lambda text: bool(re.fullmatch(r"[<>]=? ?\d+,\d+", text)))  # as in <0,05
         wanted = self.target if self.labels is None else None
         decimal = DECIMAL_MARKS[self.decimal]
-        quick = None if na or self.sheet is not None else tall_grid(self.path, notes, decimal)
-        grid = quick or Grid.of(read_cells(self.path, self.sheet, wanted), notes, na, decimal)
+        grid = Grid.of(read_cells(self.path, self.sheet, wanted), notes, na, decimal)
         as_saved = grid
         if self.samples_in == "columns":
             grid = grid.turned
