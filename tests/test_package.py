@@ -15,6 +15,8 @@ import fewdim
 SOURCE = Path(fewdim.__file__).parent
 LAYERS = [
     "errors",
+    "parameters",
+    "stored_fields",
     "core",
     "design",
     "preprocessing",

@@ -72,6 +72,8 @@ def read_archive(path: PathLike) -> dict[str, Any]:
             f"{path} has model format {error}, and fewdim {__version__} reads up to {VERSION}. "
             "Install a newer fewdim."
         ) from None
+    except MemoryError:
+        raise
     except PermissionError as error:
         raise InputError(f"{path} cannot be opened: {error.strerror}.") from error
     except Exception as error:  # zipfile, zlib, json and NumPy each have several of their own
