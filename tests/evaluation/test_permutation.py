@@ -54,11 +54,11 @@ def test_compare_tests_the_best_of_its_methods_for_any_number_of_workers():
 
 def test_pure_groups_are_permuted_whole_and_mixed_ones_within():
     rng, groups = np.random.default_rng(0), np.arange(60) % 20
-    whole = Design(groups).permuted(groups % 2, rng).reshape(3, 20)
+    whole = (groups % 2)[Design(groups).shuffles(groups % 2, rng, 1)].reshape(3, 20)
     assert (whole == whole[0]).all()
     assert (whole[0] != np.arange(20) % 2).any()
     mixed = (np.arange(60) < 20) * 1
-    within = Design(groups).permuted(mixed, rng)
+    within = mixed[Design(groups).shuffles(mixed, rng, 1)[0]]
     assert (np.bincount(groups, within) == 1).all()
     assert (within != mixed).any()
 

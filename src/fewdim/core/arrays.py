@@ -33,3 +33,10 @@ def highest(importance: Floats, count: int) -> Bools:
 def indicators(codes: Ints, n_codes: int) -> Floats:
     """One 0/1 column per code."""
     return (codes[:, None] == np.arange(n_codes)).astype(np.float64)
+
+
+def group_means(values: Floats, groups: Ints) -> Floats:
+    """The mean row of each group. Groups are numbered from 0, and none is empty."""
+    sizes = np.bincount(groups)
+    ordered = values[np.argsort(groups, kind="stable")]
+    return np.add.reduceat(ordered, sizes.cumsum() - sizes) / sizes[:, None]

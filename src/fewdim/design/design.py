@@ -1,16 +1,18 @@
 """The design of a study: the one owner of splits, row weights, permutations and the effective size."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from ..core.arrays import Floats, Ints
+from ..core.arrays import Bools, Floats, Ints, group_means
 from ..core.folds import Folds, class_counts_by_group, deal_folds
 from ..core.mcnemar import Scorer
 from ..errors import InputError
 from ..parameters import one_of, whole_number
+from .covariates import Coding
 
 SCORINGS = ("accuracy", "balanced_accuracy")
 
@@ -20,6 +22,10 @@ class Design:
     """What is known of the rows besides their variables and classes. By default they are independent."""
 
     groups: Ints | None = None  # numbered from 0; rows of one group are never split, and count as one
+    paired: bool = False  # whether each row is compared with the others of its group
+    sites: Ints | None = None  # numbered from 0; classes are compared only within a site
+    covariates: Floats | None = None  # (rows, columns), with NaN for a gap
+    codings: list[Coding] = field(default_factory=list)  # what those columns stand for
 
     @property
     def n_groups(self) -> int | None:
@@ -31,7 +37,34 @@ class Design:
         return "sample" if self.groups is None else "group"
 
     def subset(self, rows: Ints) -> "Design":
-        return Design(_renumbered(self.groups, rows))
+        covariates = None if self.covariates is None else self.covariates[rows]
+        groups, sites = _renumbered(self.groups, rows), _renumbered(self.sites, rows)
+        return replace(self, groups=groups, sites=sites, covariates=covariates)
+
+    def strata(self, n_rows: int) -> Ints:
+        """The sets of rows within which classes are compared: the sites, or all rows."""
+        return np.zeros(n_rows, dtype=np.intp) if self.sites is None else self.sites
+
+    def mixes_classes(self, y: Ints) -> Bools:
+        """Which rows share their group with another class."""
+        if self.groups is None:
+            return np.zeros(len(y), dtype=bool)
+        return np.count_nonzero(class_counts_by_group(y, self.groups), axis=1)[self.groups] > 1
+
+    def within_pairs(self, values: Floats) -> Floats:
+        """Each row less the mean of its group, if the design is paired."""
+        return (
+            values - group_means(values, self.groups)[self.groups]
+            if self.paired and self.groups is not None
+            else values
+        )
+
+    def centred_covariates(self, means: Floats) -> Floats:
+        """As a model sees them: a gap counts as the mean."""
+        return self.within_pairs(np.nan_to_num(np.asarray(self.covariates) - means))
+
+    def covariate_means(self) -> Floats:
+        return pd.DataFrame(self.covariates).mean().fillna(0).to_numpy(copy=True)
 
     def units_by_class(self, y: Ints) -> Ints:
         if self.groups is None:
@@ -43,8 +76,9 @@ class Design:
             raise InputError("All rows are in one group, so none can be held out. Give at least two groups.")
 
     def deal(self, y: Ints, n_folds: int, rng: np.random.Generator | None = None) -> Folds:
-        """Folds with even shares of the classes; in a shuffled order if `rng` is given."""
-        return deal_folds(y, n_folds, self.groups, rng)
+        """Folds with even shares of each class and site; in a shuffled order if `rng` is given."""
+        cells = y if self.sites is None else y * (self.sites.max() + 1) + self.sites
+        return deal_folds(cells, n_folds, self.groups, rng)
 
     def folds(self, cv: Any, X: Floats, y: Ints) -> Folds:
         """Folds from a count, a scikit-learn splitter or (train, test) pairs."""
@@ -68,11 +102,25 @@ class Design:
         return groups is not None and any(np.isin(groups[a], groups[b]).any() for a, b in folds.splits())
 
     def weights(self, y: Ints, scoring: Any = "balanced_accuracy") -> Floats:
-        """What each row counts for, with mean 1. A balanced score gives each class the same total."""
+        """What each row counts for, with mean 1.
+
+        A balanced score gives the classes of a site equal totals, so that knowing the site gains nothing.
+        A site counts for as much as it can tell about the classes: nothing, if it has only one.
+        """
         if one_of("scoring", scoring, SCORINGS) == "accuracy":
             return np.ones(len(y))
-        counts = np.bincount(y)
-        return len(y) / (np.count_nonzero(counts) * counts[y])
+        strata = self.strata(len(y))
+        counts = class_counts_by_group(y, strata)
+        n_classes = np.count_nonzero(counts, axis=1)
+        totals = stratum_sizes(counts)
+        shares = totals / totals.sum() if totals.any() else counts.sum(axis=1) / len(y)
+        return len(y) * shares[strata] / (n_classes[strata] * counts[strata, y])
+
+    def chance(self, y: Ints) -> float:
+        """The balanced error of the best guess that ignores the variables."""
+        counts = class_counts_by_group(y, self.strata(len(y)))
+        sizes = stratum_sizes(counts)
+        return float(1 - (sizes / sizes.sum()) @ (1 / np.count_nonzero(counts, axis=1)))
 
     def scorer(self, y: Ints, scoring: Any = "balanced_accuracy", repeats: int = 1) -> Scorer:
         return Scorer(self.weights(y, scoring), self.groups, repeats)
@@ -82,16 +130,27 @@ class Design:
         shares = self.scorer(y).by_group(np.ones((len(y), 1))) / len(y)
         return 1 / float(np.sum(shares**2))
 
-    def permuted(self, y: Ints, rng: np.random.Generator) -> Ints:
-        """Whole groups change class if each has only one; otherwise the labels move within groups."""
-        if self.groups is None:
-            return rng.permutation(y)
-        counts = class_counts_by_group(y, self.groups)
-        if (np.count_nonzero(counts, axis=1) == 1).all():
-            return rng.permutation(counts.argmax(axis=1))[self.groups]
-        shuffled = np.empty_like(y)
-        shuffled[np.argsort(self.groups, kind="stable")] = y[np.lexsort((rng.random(len(y)), self.groups))]
-        return shuffled
+    def shuffles(self, y: Ints, rng: np.random.Generator, count: int) -> Ints:
+        """For each of `count` permutations and each row, the row whose class it takes.
+
+        Labels move within a group that has several classes. Other groups trade classes as wholes. Nothing
+        moves between sites.
+        """
+        rows, strata, mixed = np.arange(len(y)), self.strata(len(y)), self.mixes_classes(y)
+        groups = rows if self.groups is None else self.groups
+        leaders = np.where(mixed, rows, np.unique(groups, return_index=True)[1][groups])
+        movers = np.unique(leaders)
+        pools = (np.where(mixed, groups + 1, 0) * (strata.max() + 1) + strata)[movers]
+        order = np.argsort(pools, kind="stable")
+        shuffled = np.argsort(pools + rng.random((count, len(movers))), axis=1)
+        return movers[shuffled[:, order.argsort()[np.searchsorted(movers, leaders)]]]
+
+
+def stratum_sizes(counts: Floats) -> Floats:
+    """From the rows by stratum and class: each stratum's worth in rows of equal classes, 0 for one class."""
+    n_classes = np.count_nonzero(counts, axis=1)
+    inverses = np.divide(1, counts, out=np.zeros_like(counts), where=counts > 0).sum(axis=1)
+    return np.where(n_classes > 1, n_classes**2 / np.maximum(inverses, 1e-300), 0.0)
 
 
 def _renumbered(codes: Ints | None, rows: Ints) -> Ints | None:

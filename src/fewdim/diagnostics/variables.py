@@ -46,7 +46,7 @@ def variable_table(result: Comparison, top: int | None = None, *, selectivity: b
         found = coefficients(result)
         table["coefficient"], table.attrs["unit"] = found.to_numpy()[columns, 0], found.attrs["unit"]
     if is_pls(model) and selectivity:
-        ratios = selectivity_ratio(result.model, data.X, result.classes[data.y])
+        ratios = selectivity_ratio(result.model, data.rows, result.classes[data.y])
         table["selectivity_ratio"] = ratios.to_numpy()[columns].max(axis=1)
     return table
 

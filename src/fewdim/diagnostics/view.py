@@ -157,10 +157,10 @@ class _Refit:
         columns = self._thin(selected)
         inputs = self._inputs(columns)
         data = replace(self.data, X=self.data.X[np.ix_(self.rows, inputs)], y=self.y, design=self.design)
-        fold = Fold(data, self.template, (np.flatnonzero(train), np.arange(len(train))))
+        fold = Fold(data, self.template, (np.flatnonzero(train), np.arange(len(train))), weigh=False)
         places = np.searchsorted(inputs, columns)
         model = fold.fit(PLSDA(n_components=self.n_components, scale=self.scale), places)
-        X = fold.held_out[:, places]
+        X = fold.held_out.X[:, places]
         own = model.component_scores(X)
         scores[:, : own.shape[1]] = own
         if self.binary:

@@ -77,4 +77,4 @@ def _f_statistics(result: Comparison) -> Importance:
 def _prepared_sample(result: Comparison) -> tuple[Floats, Ints]:
     data = result.study.data
     rows = sample_rows(data.y, _MOST_CELLS // data.X.shape[1])
-    return result.model.prepare(data.X[rows]), data.y[rows]
+    return result.model.prepare(data.rows.subset(rows)), data.y[rows]

@@ -1,7 +1,7 @@
 """What the estimators share: their contract, column names, prediction from scores, and selection."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -21,6 +21,16 @@ from .contract import Contrasts, Importance, TuningPath
 from .inputs import as_matrix, column_names, encode_keys, encode_labels, resolve_priors
 
 
+class Rows(NamedTuple):
+    """Checked rows, with what the design says of them."""
+
+    X: Floats
+    design: Design
+
+    def subset(self, rows: Ints) -> "Rows":
+        return Rows(self.X[rows], self.design.subset(rows))
+
+
 @dataclass(frozen=True)
 class Training:
     """Checked training data, with the classes numbered from 0."""
@@ -35,6 +45,10 @@ class Training:
     @property
     def n_classes(self) -> int:
         return len(self.classes)
+
+    @property
+    def rows(self) -> Rows:
+        return Rows(self.X, self.design)
 
     def subset(self, rows: Ints) -> "Training":
         """Some rows. Classes keep their numbers, also those that are then absent."""

@@ -191,3 +191,21 @@ def columns_by_name(X: Any, wanted: NDArray) -> Floats:
         )
     order = places[found].tolist()
     return as_matrix(X.iloc[:, order] if isinstance(X, pd.DataFrame) else X[:, order], allow_missing=True)
+
+
+def as_frame(table: Any) -> pd.DataFrame:
+    """Any frame, series or mapping of columns, with text for names and the rows numbered from 0."""
+    if is_frame(table) and not isinstance(table, pd.DataFrame):
+        table = {name: table[name].to_list() for name in table.columns}
+    return pd.DataFrame(table).rename(columns=str).reset_index(drop=True)
+
+
+def named_columns(X: Any, wanted: list[str]) -> pd.DataFrame:
+    """These columns of a frame, whatever they hold."""
+    names = column_names(X)
+    if lacking := [name for name in wanted if names is None or name not in names]:
+        raise InputError(
+            f"X lacks {listing(lacking)}, which the model needs. Give a frame with those columns too."
+        )
+    places = [list(np.asarray(names)).index(name) for name in wanted]
+    return as_frame(X.iloc[:, places] if isinstance(X, pd.DataFrame) else X[:, places])

@@ -9,8 +9,10 @@ from sklearn.base import TransformerMixin
 from sklearn.utils import Tags
 
 from ..core.arrays import Bools, Floats, Ints
+from ..design.design import Design
 from ..errors import InputError
 from ..parameters import one_of
+from ..preprocessing.design_steps import CentrePairs, DesignStep, RemoveCovariates, steps_for
 from ..preprocessing.kinds import RECIPES, kind_of
 from ..preprocessing.steps import SCALES, TRANSFORMS, Fill, Log, Scale, Step, Transform
 from .base import Estimator
@@ -67,18 +69,18 @@ class Preprocessor(TransformerMixin, Estimator):
     def fit(self, X: Any, y: ArrayLike | None = None) -> Self:
         """Learn from X of shape (rows, variables), in which NaN marks a missing value."""
         matrix = self._learn_columns(X)
-        self.learn(matrix, None if y is None else encode_keys(y, len(matrix), "y"))
+        self.learn(matrix, None if y is None else encode_keys(y, len(matrix), "y"), Design())
         return self
 
-    def learn(self, X: Floats, y: Ints | None) -> Floats:
+    def learn(self, X: Floats, y: Ints | None, design: Design) -> Floats:
         """Fit to checked rows, and return them prepared."""
         self.check(X)
         self.n_features_in_, self.observed_ = X.shape[1], observed_columns(X)
         self.steps_: list[Step] = []
 
         def learned(kind: type[Step], values: Floats) -> Floats:
-            self.steps_.append(kind(values))
-            return self.steps_[-1].apply(values, None if values is X else values)
+            self.steps_.append(kind(values, y, design))
+            return self.steps_[-1].apply_to_training(values, y, design, None if values is X else values)
 
         values = learned(Fill, self._observed(X))
         self.kind_ = kind_of(values, y)
@@ -86,15 +88,15 @@ class Preprocessor(TransformerMixin, Estimator):
         transformation = transformation if self.transformation == "auto" else self.transformation
         scale = scale if self.scale == "auto" else self.scale
         # "none" has no step: every method centres for itself.
-        for kind in filter(None, (TRANSFORMS.get(transformation), SCALES.get(scale))):
+        for kind in filter(None, (TRANSFORMS.get(transformation), *steps_for(design), SCALES.get(scale))):
             values = learned(kind, values)
         return self._on_all_columns(values)
 
-    def apply(self, X: Floats) -> Floats:
+    def apply(self, X: Floats, design: Design) -> Floats:
         """Checked rows, prepared; X itself if nothing changes."""
         values = self._observed(X)
         for step in self.steps_:
-            values = step.apply(values, None if values is X else values)
+            values = step.apply(values, design, None if values is X else values)
         return self._on_all_columns(values)
 
     def _observed(self, X: Floats) -> Floats:
@@ -110,7 +112,9 @@ class Preprocessor(TransformerMixin, Estimator):
     def transform(self, X: Any) -> Floats:
         """The prepared rows, with as many columns as X."""
         matrix = self._new_rows(X)
-        prepared = self.apply(matrix)
+        if self.has(CentrePairs) or self.has(RemoveCovariates):
+            raise InputError("These steps need the samples' subjects or covariates. Use the Model's prepare.")
+        prepared = self.apply(matrix, Design())
         return prepared.copy() if prepared is matrix else prepared
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> NDArray[np.object_]:
@@ -119,6 +123,9 @@ class Preprocessor(TransformerMixin, Estimator):
 
     def _steps(self, kind: type[Kind]) -> list[Kind]:
         return [step for step in self.steps_ if isinstance(step, kind)]
+
+    def has(self, kind: type[Step]) -> bool:
+        return bool(self._steps(kind))
 
     @property
     def transformation_(self) -> str:
@@ -139,8 +146,10 @@ class Preprocessor(TransformerMixin, Estimator):
 
     def describe(self) -> str:
         """What was applied, in words."""
-        transforms, scales = ([step.words for step in self._steps(kind)] for kind in (Transform, Scale))
-        return ", ".join([*(transforms or ["no transform"]), *(scales or ["centring only"])])
+        transforms, adjustments, scales = (
+            [step.words for step in self._steps(kind)] for kind in (Transform, DesignStep, Scale)
+        )
+        return ", ".join([*(transforms or ["no transform"]), *adjustments, *(scales or ["centring only"])])
 
     def inputs(self, outputs: Bools) -> Bools:
         """The columns that these outputs are computed from."""

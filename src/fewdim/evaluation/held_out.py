@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..core.arrays import Floats, Ints
+from ..core.arrays import Ints
+from ..design.design import Design
 from ..errors import InputError, counted, listing
+from ..estimators.base import Rows
 from ..estimators.inputs import as_matrix, columns_by_name, is_frame
 from ..model.model import Model
 from .study import Study
@@ -15,7 +17,7 @@ from .study import Study
 
 @dataclass(frozen=True)
 class HeldOutTable:
-    X: Floats
+    rows: Rows
     y: Ints  # −1 for a class that training lacks
     notes: list[str]
 
@@ -48,11 +50,11 @@ class HeldOutTable:
             notes.append(
                 f"Counted as test errors: {counted(int((y < 0).sum()), 'row')} of a new class, {unknown}."
             )
-        return cls(X[labelled], y, notes)
+        return cls(Rows(X[labelled], Design()), y, notes)
 
     def errors(self, model: Model) -> tuple[float, float]:
         """The error and the balanced error."""
-        return error_rates(model._scores(self.X).argmax(axis=1) != self.y, self.y)
+        return error_rates(model._scores(self.rows).argmax(axis=1) != self.y, self.y)
 
 
 def error_rates(wrong: np.ndarray, labels: np.ndarray) -> tuple[float, float]:

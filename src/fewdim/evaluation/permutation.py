@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from ..core.arrays import TIE, Bools, Floats, Ints
+from ..core.arrays import TIE, Bools, Floats
 from ..core.folds import Folds
 from ..core.pls.batch import SharedRows
 from ..core.threads import blocks
@@ -121,9 +121,10 @@ class Permutations:
         return PermutationResult(float(scores[0]), scores[1:], self.scoring)
 
     def scores(self, X: Floats, numbers: range) -> list[float]:
-        labellings = [self._labelling(number) for number in numbers]
+        shuffled = [self._shuffled(number) for number in numbers]
+        labellings = [(data.y, folds) for data, folds in shuffled]
         if (plsda := self._plain_plsda()) is None:
-            correct = [self._refitted(X, y, folds) for y, folds in labellings]
+            correct = [self._refitted(replace(data, X=X), folds) for data, folds in shuffled]
         else:
             priors = resolve_priors(plsda.priors, self.data.n_classes)
             nested = NestedPLS(
@@ -135,10 +136,14 @@ class Permutations:
         weights = (self.data.design.weights(y, self.scoring) for y, _ in labellings)
         return [float(np.max(np.mean(found * w, axis=-1))) for found, w in zip(correct, weights, strict=True)]
 
-    def _labelling(self, number: int) -> tuple[Ints, Folds]:
-        rng = np.random.default_rng([self.seed, number])
-        y = self.data.design.permuted(self.data.y, rng) if number else self.data.y
-        return y, self.data.design.deal(y, self.n_folds, rng)
+    def _shuffled(self, number: int) -> tuple[Training, Folds]:
+        """Covariates go with the labels, so that only the variables lose their link to the classes."""
+        data, design, rng = self.data, self.data.design, np.random.default_rng([self.seed, number])
+        if number:
+            [donors] = design.shuffles(data.y, rng, 1)
+            covariates = None if design.covariates is None else design.covariates[donors]
+            data = replace(data, y=data.y[donors], design=replace(design, covariates=covariates))
+        return data, design.deal(data.y, self.n_folds, rng)
 
     def _plain_plsda(self) -> PLSDACV | None:
         """The estimator, if all its folds and permutations can share one XXᵀ."""
@@ -147,14 +152,13 @@ class Permutations:
             return None
         return estimator if len(self.data.y) <= 1000 and self.n_folds * estimator.cv <= 200 else None
 
-    def _refitted(self, X: Floats, y: Ints, folds: Folds) -> Bools:
+    def _refitted(self, data: Training, folds: Folds) -> Bools:
         """Which rows each estimator gets right, (estimators, rows)."""
-        data = replace(self.data, X=X, y=y)
-        correct = np.zeros((len(self.estimators), len(y)), dtype=bool)
+        correct = np.zeros((len(self.estimators), len(data.y)), dtype=bool)
         for train, test in folds.splits():
             fold = Fold(data, self.preprocessor, (train, test))
             for place, estimator in enumerate(self.estimators.values()):
-                correct[place, test] = fold.fit(estimator).predict(fold.held_out) == data.classes[y[test]]
+                correct[place, test] = fold.scores(fold.fit(estimator)).argmax(axis=1) == data.y[test]
         return correct
 
 

@@ -11,13 +11,16 @@ from sklearn.utils.validation import check_is_fitted
 
 from ..core.arrays import Bools, Floats, Ints
 from ..core.calibration import Calibration
+from ..core.probability import probabilities
 from ..errors import InputError
-from ..estimators.base import CrossValidates
+from ..estimators.base import CrossValidates, Rows
 from ..estimators.contract import Contrasts, Importance
 from ..estimators.foreign import declared
 from ..estimators.inputs import column_names, columns_by_name, require_unique
 from ..estimators.preprocessor import Preprocessor
-from .fold import Fold, class_scores
+from ..preprocessing.design_steps import CentrePairs
+from .fold import Fold, class_scores, inner_folds, scores_in
+from .new_rows import design_of_new_rows
 from .novelty import fit_domain
 
 
@@ -44,6 +47,10 @@ class Model(MetaEstimatorMixin, CrossValidates):
         The variables that the method uses.
     required_features_ : array of str
         The inputs that prediction needs: all of them, after a per-sample normalisation.
+    covariates_ : list of str
+        Further columns that a frame must have, if `compare` was given covariates.
+    paired_ : bool
+        Whether prediction needs each subject's samples together, with their `groups`.
     temperature_ : float
     domain_ : the limits behind `outlier_scores`, or None unless the method is PLS
 
@@ -69,11 +76,7 @@ class Model(MetaEstimatorMixin, CrossValidates):
         self._check_parts()
         require_unique(column_names(X))
         data, preprocessor = self._training(X, y, groups), self.preprocessor or Preprocessor()
-        scores = np.zeros((1, len(data.y), data.n_classes))
-        for train, test in data.folds(self.cv).splits():
-            if np.ptp(data.y[train]) > 0 and data.design.subset(train).n_groups != 1:
-                fold = Fold(data, preprocessor, (train, test))
-                scores[0, test] = fold.scores(fold.fit(self.estimator))
+        scores = scores_in(inner_folds(data, preprocessor, self.cv), self.estimator, data)
         self.fit_on(Fold(data, preprocessor)).calibrate(scores, data.y, data.priors)
         return self
 
@@ -91,6 +94,10 @@ class Model(MetaEstimatorMixin, CrossValidates):
         data = fold.training
         self.preprocessor_, self.estimator_ = fold.preprocessor, fold.fit(self.estimator)
         self.classes_, self.n_features_in_, self.temperature_ = data.classes, data.X.shape[1], 1.0
+        self.covariate_rule_, self.method_temperature_ = (
+            fold.covariate_rule,
+            fold.temperature(self.estimator_),
+        )
         self.support_ = fold.used_variables(self.estimator_)
         self.domain_ = fit_domain(data, self.members(), self.support_, self.preprocessor_.scale_)
         if data.names is not None:  # the method saw a bare array, but should speak of its variables by name
@@ -128,8 +135,16 @@ class Model(MetaEstimatorMixin, CrossValidates):
         rule = self.method.linear_rule()
         return rule and self.preprocessor_.before_scaling(rule)
 
-    def prepare(self, X: Any) -> Floats:
-        return self.preprocessor_.apply(self._new_rows(X))
+    def prepare(self, X: Any, groups: Any = None) -> Floats:
+        return self.preprocessor_.apply(*self._rows(X, groups))
+
+    @property
+    def paired_(self) -> bool:
+        return self.preprocessor_.has(CentrePairs)
+
+    @property
+    def covariates_(self) -> list[str]:
+        return [coding.name for coding in self.covariate_rule_.codings] if self.covariate_rule_ else []
 
     @property
     def selected_features_(self) -> NDArray[np.object_]:
@@ -149,12 +164,32 @@ class Model(MetaEstimatorMixin, CrossValidates):
             matrix[:, self.required_variables()] = columns_by_name(X, required)
         return matrix
 
-    def _scores(self, X: Floats) -> Floats:
-        return class_scores(self.estimator_, self.preprocessor_.apply(X), self.classes_)
+    def _rows(self, X: Any, groups: Any) -> Rows:
+        if isinstance(X, Rows):
+            return X
+        matrix = self._new_rows(X)
+        codings = self.covariate_rule_.codings if self.covariate_rule_ else []
+        return Rows(matrix, design_of_new_rows(X, groups, len(matrix), codings, paired=self.paired_))
 
-    def outlier_scores(self, X: Any) -> pd.DataFrame:
+    def _scores(self, X: Floats | Rows) -> Floats:
+        rows = self._rows(X, None)
+        scores = class_scores(self.estimator_, self.preprocessor_.apply(*rows), self.classes_)
+        if self.covariate_rule_ is None:
+            return scores
+        return scores / self.method_temperature_ + self.covariate_rule_.scores(rows.design)
+
+    def predict(self, X: Any, groups: Any = None) -> NDArray:
+        """The class of each row. A paired model needs `groups`: each row's subject."""
+        winners = self._scores(self._rows(X, groups)).argmax(axis=1)
+        return self.classes_[winners]
+
+    def predict_proba(self, X: Any, groups: Any = None) -> Floats:
+        """Probabilities of shape (rows, classes), in the order of `classes_`."""
+        return probabilities(self._scores(self._rows(X, groups)), self.temperature_)
+
+    def outlier_scores(self, X: Any, groups: Any = None) -> pd.DataFrame:
         """For a PLS method, each row's `t2` and `q`, and whether either is `outside` its 99% limit."""
-        prepared = self.prepare(X)
+        prepared = self.prepare(X, groups)
         if self.domain_ is None:
             raise InputError("Only a model with a PLS method has outlier scores.")
         t2, q = self.domain_.distances(prepared)

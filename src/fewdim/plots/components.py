@@ -134,7 +134,7 @@ def outliers(source: Any, X: Any = None, y: ArrayLike | None = None, *, ax: Axes
     """
     model = fitted(source)
     if isinstance(source, Comparison) and X is None:
-        X, y = source.study.data.X, source.classes[source.study.data.y]
+        X, y = source.study.data.rows, source.classes[source.study.data.y]
     if X is None or not isinstance(model, Model) or model.domain_ is None:
         raise InputError("Outliers need a result whose model is PLS, or such a Model and the rows X.")
     table, domain = model.outlier_scores(X), model.domain_

@@ -6,14 +6,15 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from ..core.arrays import Bools, Floats, ceil_div
+from ..core.arrays import Bools, Floats, Ints, ceil_div
 from ..core.scaling import column_quantiles, fit_scaling
+from ..design.design import Design
 from ..stored_fields import Field, floats, whole
 
 _MOST_SNV_COLUMNS = 20_000  # plenty for a spectrum's mean and spread
 
 
-def _inputs(step: Any) -> int:
+def n_inputs(step: Any) -> int:
     return step.n_inputs
 
 
@@ -25,12 +26,16 @@ class Step:
     fields: ClassVar[list[Field]] = [Field("n_inputs", "n_inputs", whole())]  # what a model file holds
     per_sample: ClassVar[bool] = False  # whether each value depends on the sample's others
 
-    def __init__(self, X: Floats) -> None:
+    def __init__(self, X: Floats, y: Ints | None, design: Design) -> None:
         self.n_inputs = X.shape[1]
 
-    def apply(self, X: Floats, out: Floats | None) -> Floats:
+    def apply(self, X: Floats, design: Design, out: Floats | None) -> Floats:
         """The changed rows. `out` is X if that may be overwritten, and otherwise None."""
         raise NotImplementedError
+
+    def apply_to_training(self, X: Floats, y: Ints | None, design: Design, out: Floats | None) -> Floats:
+        """The rows that the step was made with, changed. Only here may their classes matter."""
+        return self.apply(X, design, out)
 
     def inputs(self, outputs: Bools) -> Bools:
         """The columns that these outputs are computed from."""
@@ -45,13 +50,13 @@ class Fill(Step):
     """Gaps get their column's median."""
 
     kind = "fill"
-    fields: ClassVar = [*Step.fields, Field("values", "values", floats(_inputs))]
+    fields: ClassVar = [*Step.fields, Field("values", "values", floats(n_inputs))]
 
-    def __init__(self, X: Floats) -> None:
-        super().__init__(X)
+    def __init__(self, X: Floats, y: Ints | None, design: Design) -> None:
+        super().__init__(X, y, design)
         self.values = column_quantiles(X, 0.5)
 
-    def apply(self, X: Floats, out: Floats | None) -> Floats:
+    def apply(self, X: Floats, design: Design, out: Floats | None) -> Floats:
         return np.where(np.isnan(X), self.values, X) if np.isnan(X.sum()) else X
 
 
@@ -67,16 +72,16 @@ class Log(Transform):
     """The offsets put zeros just below the small values. A negative value counts as zero."""
 
     kind, words = "log", "logarithm"
-    fields: ClassVar = [*Step.fields, Field("offsets", "offsets", floats(_inputs, low=0))]
+    fields: ClassVar = [*Step.fields, Field("offsets", "offsets", floats(n_inputs, low=0))]
 
-    def __init__(self, X: Floats) -> None:
-        super().__init__(X)
+    def __init__(self, X: Floats, y: Ints | None, design: Design) -> None:
+        super().__init__(X, y, design)
         self.offsets = np.full(self.n_inputs, self._offset(X))
 
     def _offset(self, X: Floats) -> Floats | float:
         return np.nan_to_num(column_quantiles(X, 0.1, positive=True) / 2, nan=1.0)
 
-    def apply(self, X: Floats, out: Floats | None) -> Floats:
+    def apply(self, X: Floats, design: Design, out: Floats | None) -> Floats:
         values = np.maximum(X, 0, out=out)
         self._normalise(values)
         values += self.offsets
@@ -132,8 +137,8 @@ class Rarefy(LogShare):
 class CentredLogRatio(LogShare):
     kind, words = "clr", "centred log-ratio"
 
-    def apply(self, X: Floats, out: Floats | None) -> Floats:
-        values = super().apply(X, out)
+    def apply(self, X: Floats, design: Design, out: Floats | None) -> Floats:
+        values = super().apply(X, design, out)
         values -= values.mean(axis=1, keepdims=True)
         return values
 
@@ -141,7 +146,7 @@ class CentredLogRatio(LogShare):
 class StandardNormalVariate(Transform):
     kind, words, per_sample = "snv", "standard normal variate", True
 
-    def apply(self, X: Floats, out: Floats | None) -> Floats:
+    def apply(self, X: Floats, design: Design, out: Floats | None) -> Floats:
         mean, weight = fit_scaling(X.T, "unit")
         return (X - mean[:, None]) * weight[:, None]
 
@@ -155,15 +160,15 @@ class Scale(Step):
     kind, words = "unit", "unit scaling"
     fields: ClassVar = [
         *Step.fields,
-        Field("mean", "mean", floats(_inputs)),
-        Field("weights", "weights", floats(_inputs, low=0)),
+        Field("mean", "mean", floats(n_inputs)),
+        Field("weights", "weights", floats(n_inputs, low=0)),
     ]
 
-    def __init__(self, X: Floats) -> None:
-        super().__init__(X)
+    def __init__(self, X: Floats, y: Ints | None, design: Design) -> None:
+        super().__init__(X, y, design)
         self.mean, self.weights = fit_scaling(X, self.kind)
 
-    def apply(self, X: Floats, out: Floats | None) -> Floats:
+    def apply(self, X: Floats, design: Design, out: Floats | None) -> Floats:
         scaled = np.subtract(X, self.mean, out=out)
         scaled *= self.weights
         return scaled
@@ -175,4 +180,3 @@ class ParetoScale(Scale):
 
 TRANSFORMS = {step.kind: step for step in (Log, LogShare, Rarefy, CentredLogRatio, StandardNormalVariate)}
 SCALES = {step.kind: step for step in (Scale, ParetoScale)}
-STEPS: list[type[Step]] = [Fill, *TRANSFORMS.values(), *SCALES.values()]

@@ -128,7 +128,7 @@ def _pls(result: Comparison, view: PLSView) -> Iterator[_Plan]:
 
 
 def _outside(result: Comparison) -> str:
-    ids = result.study.ids[result.model.outlier_scores(result.study.data.X)["outside"].to_numpy()]
+    ids = result.study.ids[result.model.outlier_scores(result.study.data.rows)["outside"].to_numpy()]
     if not len(ids):
         return "No sample lies past one."
     return f"Past a limit, so unlike the rest: {listing((text(name, 40) for name in ids), 6)}."

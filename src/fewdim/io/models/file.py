@@ -108,7 +108,7 @@ def stored_part(model: Any) -> dict[str, Any]:
 
 def _stored_value(value: Any, field: Field) -> Any:
     if isinstance(value, list):
-        return [stored_part(part) for part in value]
+        return [part if isinstance(part, str) else stored_part(part) for part in value]
     if isinstance(value, np.ndarray):
         return value if value.dtype.kind in "bif" and field.check is not labels else _plain(value)
     return _plain(value) if value is None or np.isscalar(value) else stored_part(value)

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from ...core.neighbours.votes import KERNELS, TIES
+from ...design.covariates import Coding
 from ...estimators.base import Classifier
 from ...estimators.baseline import Baseline
 from ...estimators.dann import DANN, DANNCV
@@ -26,9 +27,11 @@ from ...estimators.stepwise import StepwiseLDA
 from ...estimators.subspace_knn import SubspaceKNNCV
 from ...estimators.svm import LinearSVM
 from ...estimators.weighted_knn import WeightedKNNCV
+from ...model.covariates import CovariateRule
 from ...model.model import Model
 from ...model.novelty import Domain
-from ...preprocessing.steps import STEPS, Fill, Step
+from ...preprocessing.design_steps import CentrePairs, MixSites, RemoveCovariates
+from ...preprocessing.steps import SCALES, TRANSFORMS, Fill, Step
 from ...stored_fields import Field, Size, floats, indices, labels, mask, names, number, require, text, whole
 
 _TINY = 1e-300
@@ -104,6 +107,26 @@ def _domain(part: Any, model: Any) -> Any:
     return part
 
 
+def _levels(levels: Any, coding: Any) -> Any:
+    require(isinstance(levels, list) and all(isinstance(level, str) for level in levels), "must list words")
+    return levels
+
+
+def _codings(codings: Any, rule: Any) -> Any:
+    require(
+        isinstance(codings, list) and all(isinstance(one, Coding) for one in codings), "must list covariates"
+    )
+    return codings
+
+
+def _covariates(rule: Any, model: Any) -> Any:
+    require(isinstance(rule, CovariateRule | None), "must be a covariate rule")
+    require(rule is None or len(rule.slopes) == _classes(model), "has other classes")
+    widths = [len(step.means) for step in model.preprocessor_.steps_ if isinstance(step, RemoveCovariates)]
+    require(widths == ([len(rule.means)] if rule else []), "does not fit the preprocessor")
+    return rule
+
+
 def _linear(rules: Size) -> list[Field]:
     return [
         Field("coefficients", "coef_", floats(rules, _variables)),
@@ -165,6 +188,20 @@ _PREPROCESSOR = [
     Field("observed", "observed_", mask(_variables)),
     Field("steps", "steps_", _steps),
 ]
+_STEPS: list[type[Step]] = [
+    Fill,
+    *TRANSFORMS.values(),
+    CentrePairs,
+    RemoveCovariates,
+    MixSites,
+    *SCALES.values(),
+]
+_COVARIATE_RULE = [
+    Field("codings", "codings", _codings),
+    Field("means", "means", floats(lambda rule: sum(coding.width for coding in rule.codings))),
+    Field("slopes", "slopes", floats(None, lambda rule: len(rule.means))),
+    Field("intercepts", "intercepts", floats(lambda rule: len(rule.slopes))),
+]
 _DOMAIN = [
     Field("columns", "columns", indices()),
     Field("mean", "mean", floats(_domain_columns)),
@@ -181,6 +218,8 @@ _MODEL = [
     Field("preprocessor", "preprocessor_", _preprocessor),
     Field("method", "estimator_", _method),
     Field("domain", "domain_", _domain),
+    Field("covariates", "covariate_rule_", _covariates),
+    Field("method_temperature", "method_temperature_", number(_TINY)),
 ]
 
 
@@ -194,6 +233,8 @@ KINDS = {
     "model": Kind(Model, _MODEL),
     "preprocessor": Kind(Preprocessor, _PREPROCESSOR),
     "pls-domain": Kind(Domain, _DOMAIN),
+    "covariate-rule": Kind(CovariateRule, _COVARIATE_RULE),
+    "covariate": Kind(Coding, [Field("name", "name", text()), Field("levels", "levels", _levels)]),
     "pairwise": Kind(Pairwise, [*_LABELLED, _TEMPERATURE, Field("pairs", "estimators_", _pair_methods)]),
     "baseline": Kind(Baseline, [*_LABELLED, _SUPPORT, Field("log_priors", "log_priors_", floats(_classes))]),
     "lda": Kind(LDA, _LDA),
@@ -213,5 +254,5 @@ KINDS = {
         [*_LABELLED, *_SCALING, Field("components", "components_", floats(None, _variables))],
     ),
     "f-weighting": Kind(FWeighting, [*_LABELLED, *_SCALING]),
-} | {step.kind: Kind(step, step.fields) for step in STEPS}
+} | {step.kind: Kind(step, step.fields) for step in _STEPS}
 KIND_NAMES = {kind.cls: name for name, kind in KINDS.items()}

@@ -8,6 +8,8 @@ from ...stored_fields import Invalid
 def from_format_1(kind: str, fields: dict[str, Any]) -> dict[str, Any]:
     if kind == "pairwise":  # its support now follows from its pairs
         return {name: value for name, value in fields.items() if name != "support"}
+    if kind == "model":
+        return fields | {"covariates": None, "method_temperature": 1.0}
     try:
         return _with_steps(dict(fields)) if kind == "preprocessor" else fields
     except (AttributeError, IndexError, KeyError, TypeError):
