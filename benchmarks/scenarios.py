@@ -31,7 +31,7 @@ class Scenario:
         if self.design:
             shared = 0.5 if self.design == "paired" else 0.9
             X = np.sqrt(1 - shared) * X + np.sqrt(shared) * self._noise(rng, len(y))[groups]
-        X[:, :N_INFORMATIVE] += self.shift * PATTERN[y]
+        X[:, :N_INFORMATIVE] += self.shift * PATTERN[y, : self.n_features]
         return self._measured(rng, X), y, groups if self.design else None
 
     def _noise(self, rng, n_rows):

@@ -22,6 +22,7 @@ LAYERS = [
     "preprocessing",
     "estimators",
     "model",
+    "checks",
     "datasets",
     "evaluation",
     "io",

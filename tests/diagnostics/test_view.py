@@ -9,8 +9,8 @@ from sklearn.cross_decomposition import PLSRegression
 from sklearn.metrics import r2_score
 
 from fewdim import datasets, evaluate
+from fewdim.core.sampling import sample_rows
 from fewdim.diagnostics import pls_view, view
-from fewdim.diagnostics.sampling import sample_rows
 
 QUICK = {"repeats": 1, "n_jobs": 1, "transform": "none", "scale": "unit"}
 

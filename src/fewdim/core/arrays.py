@@ -40,3 +40,18 @@ def group_means(values: Floats, groups: Ints) -> Floats:
     sizes = np.bincount(groups)
     ordered = values[np.argsort(groups, kind="stable")]
     return np.add.reduceat(ordered, sizes.cumsum() - sizes) / sizes[:, None]
+
+
+def crossed(first: Ints, second: Ints) -> Ints:
+    """One code, from 0, for each combination of two codes that occurs."""
+    return np.unique(first * (second.max() + 1) + second, return_inverse=True)[1]
+
+
+def dummies(codes: Ints) -> Floats:
+    return indicators(codes, int(codes.max()) + 1)
+
+
+def orthonormal(columns: Floats, least: float = 1e-7) -> Floats:
+    """A basis of the columns' span, without directions that are shorter than `least`."""
+    basis, lengths, _ = np.linalg.svd(columns, full_matrices=False)
+    return basis[:, lengths > least]

@@ -71,6 +71,13 @@ def class_counts_by_group(y: Ints, groups: Ints) -> Floats:
     return cells.reshape(-1, n_classes).astype(np.float64)
 
 
+def stratum_sizes(counts: Floats) -> Floats:
+    """From the rows by stratum and class: each stratum's worth in rows of equal classes, 0 for one class."""
+    n_classes = np.count_nonzero(counts, axis=1)
+    inverses = np.divide(1, counts, out=np.zeros_like(counts), where=counts > 0).sum(axis=1)
+    return np.where(n_classes > 1, n_classes**2 / np.maximum(inverses, 1e-300), 0.0)
+
+
 @kernel
 def _deal_groups(
     counts: Floats, totals: Floats, order: Ints, loads: Floats, sizes: Floats, fold_of: Ints

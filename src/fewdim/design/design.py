@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..core.arrays import Bools, Floats, Ints, group_means
-from ..core.folds import Folds, class_counts_by_group, deal_folds
+from ..core.arrays import Bools, Floats, Ints, crossed, group_means
+from ..core.folds import Folds, class_counts_by_group, deal_folds, stratum_sizes
 from ..core.mcnemar import Scorer
 from ..errors import InputError
 from ..parameters import one_of, whole_number
@@ -130,27 +130,28 @@ class Design:
         shares = self.scorer(y).by_group(np.ones((len(y), 1))) / len(y)
         return 1 / float(np.sum(shares**2))
 
+    def pools(self, y: Ints) -> Ints:
+        """The sets of rows among which, if the classes do not differ, the labels could as well be swapped."""
+        strata = self.strata(len(y))
+        if self.groups is None:
+            return strata
+        return crossed(np.where(self.mixes_classes(y), self.groups + 1, 0), strata)
+
     def shuffles(self, y: Ints, rng: np.random.Generator, count: int) -> Ints:
         """For each of `count` permutations and each row, the row whose class it takes.
 
         Labels move within a group that has several classes. Other groups trade classes as wholes. Nothing
         moves between sites.
         """
-        rows, strata, mixed = np.arange(len(y)), self.strata(len(y)), self.mixes_classes(y)
-        groups = rows if self.groups is None else self.groups
-        leaders = np.where(mixed, rows, np.unique(groups, return_index=True)[1][groups])
+        leaders = rows = np.arange(len(y))
+        if self.groups is not None:
+            firsts = np.unique(self.groups, return_index=True)[1]
+            leaders = np.where(self.mixes_classes(y), rows, firsts[self.groups])
         movers = np.unique(leaders)
-        pools = (np.where(mixed, groups + 1, 0) * (strata.max() + 1) + strata)[movers]
+        pools = self.pools(y)[movers]
         order = np.argsort(pools, kind="stable")
         shuffled = np.argsort(pools + rng.random((count, len(movers))), axis=1)
         return movers[shuffled[:, order.argsort()[np.searchsorted(movers, leaders)]]]
-
-
-def stratum_sizes(counts: Floats) -> Floats:
-    """From the rows by stratum and class: each stratum's worth in rows of equal classes, 0 for one class."""
-    n_classes = np.count_nonzero(counts, axis=1)
-    inverses = np.divide(1, counts, out=np.zeros_like(counts), where=counts > 0).sum(axis=1)
-    return np.where(n_classes > 1, n_classes**2 / np.maximum(inverses, 1e-300), 0.0)
 
 
 def _renumbered(codes: Ints | None, rows: Ints) -> Ints | None:

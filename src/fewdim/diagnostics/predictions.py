@@ -7,8 +7,8 @@ import pandas as pd
 from sklearn import metrics
 
 from ..core.arrays import Floats
+from ..core.sampling import sample_rows
 from ..evaluation.result import Comparison
-from .sampling import sample_rows
 from .sources import class_numbers
 
 _MOST_ROC_ROWS = 20_000

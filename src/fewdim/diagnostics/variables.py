@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 
 from ..core.arrays import Bools, Floats, Ints, indicators
+from ..core.sampling import sample_rows
 from ..evaluation.result import Comparison
 from ..parameters import whole_number
 from .pls import selectivity_ratio
-from .sampling import sample_rows
 from .sources import is_pls
 from .weights import coefficients, importance
 

@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from ..core.arrays import Bools, Floats, Ints, indicators
+from ..core.sampling import sample_rows
 from ..errors import InputError
 from ..estimators.plsda import PLSDA
 from ..evaluation.result import Comparison
@@ -14,7 +15,6 @@ from ..model.fold import Fold
 from ..model.model import Model
 from ..parameters import whole_number
 from .pls import fit_by_component, opls_rotation, ratio
-from .sampling import sample_rows
 from .sources import class_numbers, is_pls
 
 MOST_ROWS = 2000

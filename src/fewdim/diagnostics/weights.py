@@ -8,11 +8,11 @@ import pandas as pd
 
 from ..core.arrays import Floats, Ints
 from ..core.class_moments import class_moments
+from ..core.sampling import sample_rows
 from ..core.scaling import column_moments
 from ..errors import InputError
 from ..estimators.contract import Importance
 from ..evaluation.result import Comparison
-from .sampling import sample_rows
 from .sources import class_numbers, fitted, method_name, variable_index
 
 _MOST_CELLS = 20_000_000

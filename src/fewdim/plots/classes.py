@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
 from ..core.arrays import Floats, Ints
+from ..core.sampling import sample_rows
 from ..diagnostics.ellipses import Ellipse
-from ..diagnostics.sampling import sample_rows
 from .canvas import Keys, key
 
 # Okabe and Ito's colours without the yellow, which is lost on white. 7 and 10 share no factor, so 70

@@ -4,7 +4,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from ..core.arrays import Floats, Ints, group_means, indicators
+from ..core.arrays import Floats, Ints, dummies, group_means
 from ..design.design import Design
 from ..stored_fields import Field, floats
 from .steps import Step, n_inputs
@@ -34,7 +34,7 @@ class RemoveCovariates(DesignStep):
     def __init__(self, X: Floats, y: Any, design: Design) -> None:
         super().__init__(X, y, design)
         self.means = design.covariate_means()
-        others = np.hstack([_dummies(y), _dummies(design.strata(len(y)))])
+        others = np.hstack([dummies(y), dummies(design.strata(len(y)))])
         self.slopes = _slopes(X, design.centred_covariates(self.means), others)
 
     def apply(self, X: Floats, design: Design, out: Floats | None) -> Floats:
@@ -52,12 +52,12 @@ class MixSites(DesignStep):
 
     def apply_to_training(self, X: Floats, y: Any, design: Design, out: Floats | None) -> Floats:
         sites = design.strata(len(y))
-        own = _dummies(sites)
+        own = dummies(sites)
         moves = own[_evenly_placed(y, sites)] - own
         # Whole rows cannot give exactly the same mix.
         classes = np.unique(y, return_inverse=True)[1]
         moves -= group_means(own + moves, classes)[classes] - own.mean(axis=0)
-        return np.add(X, moves @ _slopes(X, own, _dummies(y)), out=out)
+        return np.add(X, moves @ _slopes(X, own, dummies(y)), out=out)
 
     def apply(self, X: Floats, design: Design, out: Floats | None) -> Floats:
         return X
@@ -70,10 +70,6 @@ def _evenly_placed(y: Ints, sites: Ints) -> Ints:
         rows = by_site[y[by_site] == k]
         partners[rows] = by_site[((np.arange(len(rows)) + 0.5) / len(rows) * len(y)).astype(np.intp)]
     return partners
-
-
-def _dummies(codes: Ints) -> Floats:
-    return indicators(codes, int(codes.max()) + 1)
 
 
 def _slopes(X: Floats, causes: Floats, others: Floats) -> Floats:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..core.arrays import Ints
+from .arrays import Ints
 
 _FEWEST_PER_CLASS = 10
 

@@ -1,0 +1,170 @@
+"""Rows that ids or metadata tie to one subject. The values decide whether they do resemble each other.
+
+The reader calls this too, so it needs neither scikit-learn nor Numba.
+"""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..core.arrays import Floats, Ints, ceil_div, crossed, group_means
+from ..errors import counted, listing
+from .findings import Finding
+from .names import suggests_subject
+
+FEWEST_PER_CLASS = 3
+# Fewer and larger blocks are sites or subtypes, which the check for confounding deals with.
+_MANY_BLOCKS, _SMALL_BLOCK = 10, 6
+_MOST_PAIRS, _MOST_COLUMNS = 500, 1000
+_STANDARD_ERRORS = 2.8
+
+# A last part is set off by a separator, or follows a digit as in 12a and P07rep2.
+_LAST_PART = r"(?i)[\s_.#(-]+[^\s_.#(-]+$|(\d)(?:[a-z]|r(?:ep|un)?\d+)$"
+# Other places for a stem: up to the first, second or third number, or after the first.
+_STEM_PATTERNS = [*(rf"^((?:\D*\d+){{{count}}})\D.*$" for count in (1, 2, 3)), r"^\D*\d+\D(.*\d.*)$"]
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    words: str  # what its rows share
+    column: str
+    keys: Ints  # in the order of their values, so that neighbouring keys are alike; −1 for none
+    is_named: bool  # as a subject or a sample
+
+
+def find_subjects(
+    X: Floats, y: Ints, ids: np.ndarray | None, metadata: pd.DataFrame
+) -> tuple[Ints | None, Finding | None]:
+    """The groups that the ids and the metadata imply, and the sentence that says so."""
+    groups, used = np.arange(len(y)), list[_Candidate]()
+    for candidate in _candidates(ids, metadata):
+        if (keys := _confirmed(candidate, X, y)) is not None:
+            wider = joined(groups, keys)
+            if wider.max() < groups.max() and _blocks_by_class(wider, y).min() >= FEWEST_PER_CLASS:
+                groups = wider
+                used.append(candidate)
+    if not used:
+        return None, None
+    sentence = (
+        f"Samples with {' or '.join(candidate.words for candidate in used)} are not independent, so they were "
+        f"kept together, in {counted(int(groups.max()) + 1, 'group')}; --groups overrides this."
+    )
+    return groups, Finding("replicates", sentence, [candidate.column for candidate in used])
+
+
+def joined(first: Ints, second: Ints) -> Ints:
+    """The finest groups that split none of either, numbered in order of appearance."""
+    leaders = np.arange(len(first))
+    while True:
+        before = leaders
+        for codes in (first, second):
+            least = np.full(codes.max() + 1, len(codes))
+            np.minimum.at(least, codes, leaders)
+            leaders = least[codes]
+        if np.array_equal(leaders := leaders[leaders], before):
+            return pd.factorize(leaders)[0]
+
+
+def stems(ids: np.ndarray) -> np.ndarray:
+    """Each id without its last part. An ending that all share, such as '.mzML', is no part."""
+    shared = len(os.path.commonprefix([text[::-1] for text in ids]))  # noqa: RUF071 (these are no paths)
+    whole = pa.array([text[: len(text) - shared] for text in ids], pa.string())
+    cut = pc.replace_substring_regex(whole, _LAST_PART, r"\1", max_replacements=1)
+    # Beside 'sample_1_b', the number in 'sample_2' names a sample, not a replicate.
+    numbered = pc.match_substring_regex(cut, r"\d")
+    n_unnumbered_stems = len(cut.filter(pc.invert(numbered)).unique())
+    is_stem = numbered if 2 * numbered.true_count > n_unnumbered_stems else pc.not_equal(cut, "")
+    return pc.if_else(is_stem, cut, whole).to_numpy(zero_copy_only=False)
+
+
+def _candidates(ids: np.ndarray | None, metadata: pd.DataFrame) -> Iterator[_Candidate]:
+    for name, column in metadata.items():
+        yield _Candidate(f"the same {name!r}", str(name), _keys(column), suggests_subject(str(name)))
+    if ids is None:
+        return
+    yield _Candidate("the same id", "id", _keys(ids), True)
+    whole = pa.array(ids, pa.string())
+    if not pc.any(pc.match_substring_regex(whole, r"\d\D|[\W_]")).as_py():  # such as S1, S2, …
+        return
+    for cut in [
+        stems(ids),
+        *(pc.replace_substring_regex(whole, pattern, r"\1") for pattern in _STEM_PATTERNS),
+    ]:
+        keys = _keys(np.asarray(cut))
+        example = ids[keys == np.bincount(keys).argmax()][:2]
+        yield _Candidate(f"one stem in their ids ({listing(example)})", "id", keys, False)
+
+
+def _keys(values: pd.Series | np.ndarray) -> Ints:
+    values = pd.Series(values)
+    return pd.factorize(values if values.dtype.kind in "iufM" else values.astype("string"), sort=True)[0]
+
+
+def _confirmed(candidate: _Candidate, X: Floats, y: Ints) -> Ints | None:
+    """The candidate's blocks, or their parts within the classes, if they are subjects."""
+    keys = candidate.keys
+    keys = crossed(keys, np.where(keys < 0, np.arange(len(y)), 0))  # a gap stands alone
+    within_classes = crossed(y, keys)
+    if keys.max() + 1 == len(y) or _blocks_by_class(keys, y).min() < FEWEST_PER_CLASS:
+        return None
+    is_small = len(y) <= _SMALL_BLOCK * (keys.max() + 1)
+    n_crossings = within_classes.max() - keys.max()
+    is_nested = n_crossings <= 0.1 * (keys.max() + 1)  # a wrong label or two aside
+    if is_nested and candidate.is_named:
+        return keys
+    is_suggested = candidate.is_named or candidate.column.casefold() == "group"  # as often a treatment
+    if not (is_small or is_suggested or (is_nested and keys.max() >= _MANY_BLOCKS)):
+        return None
+    if is_nested:
+        return keys if _resemble(X, y, keys, np.argsort(keys, kind="stable")) else None
+    firsts = np.unique(within_classes, return_index=True)[1]
+    if _resemble(X, y, keys, firsts[np.argsort(keys[firsts], kind="stable")]):
+        return keys
+    # The numbers may start again in each class.
+    return (
+        within_classes if _resemble(X, y, within_classes, np.argsort(within_classes, kind="stable")) else None
+    )
+
+
+def _blocks_by_class(keys: Ints, y: Ints) -> Ints:
+    return np.bincount(y[np.unique(crossed(keys, y), return_index=True)[1]])
+
+
+def _resemble(X: Floats, y: Ints, keys: Ints, order: Ints) -> bool:
+    """Whether neighbours in this order are more alike if they share their key.
+
+    They must beat random pairs, and also neighbours with different keys, which a trend would make alike.
+    """
+    pairs = np.column_stack([order[:-1], order[1:]])
+    is_shared = keys[pairs[:, 0]] == keys[pairs[:, 1]]
+    sharing, bordering = (
+        part[:: ceil_div(len(part), _MOST_PAIRS) or 1] for part in (pairs[is_shared], pairs[~is_shared])
+    )
+    if len(sharing) < 3 or not len(bordering):
+        return False
+    rng = np.random.default_rng(0)
+    rows = np.union1d(np.vstack([sharing, bordering]), rng.permutation(len(y))[:_MOST_PAIRS])
+    profiles = _profiles(X[rows, :: ceil_div(X.shape[1], _MOST_COLUMNS)], y[rows])
+
+    def likeness(places: Ints) -> Floats:
+        return np.vecdot(profiles[places[:, 0]], profiles[places[:, 1]])
+
+    strangers = rng.integers(len(rows), size=(2 * _MOST_PAIRS, 2))
+    spread = likeness(strangers[keys[rows[strangers[:, 0]]] != keys[rows[strangers[:, 1]]]]).std()
+    shared, beside = (likeness(np.searchsorted(rows, part)).mean() for part in (sharing, bordering))
+    return bool(shared > _STANDARD_ERRORS * spread / np.sqrt(len(sharing)) and shared > 1.5 * beside)
+
+
+def _profiles(X: Floats, y: Ints) -> Floats:
+    """How each row departs from its class, as a direction. Ranks need no transform, and suit any data."""
+    ranks = pd.DataFrame(X).rank(pct=True)
+    values, classes = ranks.fillna(ranks.mean()).fillna(0).to_numpy(), pd.factorize(y)[0]
+    values = values - group_means(values, classes)[classes]
+    if values.shape[1] >= 20:  # a sample's depth or dilution would drown the rest
+        values -= values.mean(axis=1, keepdims=True)
+    return values / np.maximum(np.linalg.norm(values, axis=1, keepdims=True), 1e-12)
