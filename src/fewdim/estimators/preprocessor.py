@@ -14,7 +14,8 @@ from ..errors import InputError
 from ..parameters import one_of
 from ..preprocessing.design_steps import CentrePairs, DesignStep, RemoveCovariates, steps_for
 from ..preprocessing.kinds import RECIPES, kind_of
-from ..preprocessing.steps import SCALES, TRANSFORMS, Fill, Log, Scale, Step, Transform
+from ..preprocessing.oddities import STRAY_NEGATIVES, negative_share
+from ..preprocessing.steps import SCALES, TRANSFORMS, Fill, Log, LogShare, Scale, Step, Transform
 from .base import Estimator
 from .contract import Contrasts
 from .inputs import encode_keys
@@ -24,8 +25,9 @@ Kind = TypeVar("Kind", bound=Step)
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class Preprocessor(TransformerMixin, Estimator):
-    """Fills missing values with the column's median, then transforms and scales.
+    """Fills missing values, then transforms and scales.
 
+    A gap gets its column's median, or a low value if the gaps appear to lie below a detection limit.
     Labels are optional. They only show whether counts must be rarefied, because their depth differs by class.
 
     Parameters
@@ -57,24 +59,30 @@ class Preprocessor(TransformerMixin, Estimator):
 
     def check(self, X: Floats) -> None:
         """Refuse settings that are unknown, or that these values rule out."""
+        self._check(X, STRAY_NEGATIVES)
+
+    def _check(self, X: Floats, most_negative: float) -> None:
         one_of("scale", self.scale, ("auto", "none", *SCALES))
         one_of("transform", self.transformation, ("auto", "none", *TRANSFORMS))
-        if issubclass(TRANSFORMS.get(self.transformation, Step), Log) and (X < 0).any():
+        if issubclass(TRANSFORMS.get(self.transformation, Step), Log) and negative_share(X) > most_negative:
             row, column = np.argwhere(X < 0)[0]
             raise InputError(
                 f"The transform {self.transformation!r} takes logarithms, but row {row}, column {column} "
-                f"(from 0) is {X[row, column]:g}. Use 'none' for data that have negative values."
+                f"(from 0) is {X[row, column]:g}, and {np.mean(X < 0):.0%} of the values are negative. "
+                "Use 'none' for signed data."
             )
 
     def fit(self, X: Any, y: ArrayLike | None = None) -> Self:
         """Learn from X of shape (rows, variables), in which NaN marks a missing value."""
         matrix = self._learn_columns(X)
+        self.check(matrix)
         self.learn(matrix, None if y is None else encode_keys(y, len(matrix), "y"), Design())
         return self
 
     def learn(self, X: Floats, y: Ints | None, design: Design) -> Floats:
         """Fit to checked rows, and return them prepared."""
-        self.check(X)
+        # A fold may hold more than its share of the stray negative values that the whole table was allowed.
+        self._check(X, 5 * STRAY_NEGATIVES)
         self.n_features_in_, self.observed_ = X.shape[1], observed_columns(X)
         self.steps_: list[Step] = []
 
@@ -82,8 +90,9 @@ class Preprocessor(TransformerMixin, Estimator):
             self.steps_.append(kind(values, y, design))
             return self.steps_[-1].apply_to_training(values, y, design, None if values is X else values)
 
-        values = learned(Fill, self._observed(X))
-        self.kind_ = kind_of(values, y)
+        observed = self._observed(X)
+        values = learned(Fill, observed)
+        self.kind_ = kind_of(observed, values, y)
         transformation, scale = RECIPES[self.kind_]
         transformation = transformation if self.transformation == "auto" else self.transformation
         scale = scale if self.scale == "auto" else self.scale
@@ -151,6 +160,15 @@ class Preprocessor(TransformerMixin, Estimator):
         )
         return ", ".join([*(transforms or ["no transform"]), *adjustments, *(scales or ["centring only"])])
 
+    def describe_gaps(self) -> str:
+        """What gaps are filled with, in words that can follow "with"."""
+        return self._steps(Fill)[0].describe()
+
+    def beside_totals(self) -> Bools:
+        """The columns that were kept out of the samples' totals, such as age beside shares."""
+        masks = [step.beside for step in self._steps(LogShare) if step.beside is not None]
+        return self._on_all_columns(masks[0]) if masks else np.zeros_like(self.observed_)
+
     def inputs(self, outputs: Bools) -> Bools:
         """The columns that these outputs are computed from."""
         needed = outputs[self.observed_]
@@ -166,10 +184,11 @@ class Preprocessor(TransformerMixin, Estimator):
 
     def comparable(self, X: Floats, columns: Ints) -> Floats:
         """These columns as given, but for each sample's own size where a step takes that out."""
-        values = X.take(columns, axis=1)
+        values = given = X.take(columns, axis=1)
+        raw = self._observed(X)
         for step in self.steps_:
-            values = step.without_sizes(values, X)
-        return values
+            values = step.without_sizes(values, raw)
+        return np.where(self.beside_totals()[columns], given, values)
 
 
 def observed_columns(X: Floats) -> Bools:

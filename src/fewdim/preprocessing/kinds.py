@@ -3,9 +3,19 @@
 import numpy as np
 from scipy.special import fdtrc
 
-from ..core.arrays import Floats, Ints, ceil_div
+from ..core.arrays import Bools, Floats, Ints
 from ..core.class_moments import class_moments
-from ..core.scaling import apply_scaling, fit_scaling
+from ..core.scaling import apply_scaling, column_quantiles, fit_scaling
+from .oddities import (
+    STRAY_NEGATIVES,
+    are_level,
+    are_whole,
+    columns_beside,
+    negative_share,
+    odd_rows,
+    some_columns,
+    some_rows,
+)
 
 # kind: (transform, scale)
 RECIPES = {
@@ -18,72 +28,174 @@ RECIPES = {
     "measurements": ("none", "unit"),
 }
 
-_SAMPLED_ROWS, _SAMPLED_COLUMNS = 1000, 2000
 _MANY_VARIABLES = 50
+_TOO_MANY_FOR_MIXED_UNITS = 100
 
 
-def kind_of(X: Floats, y: Ints | None) -> str:
-    """One of RECIPES, for complete rows. The labels serve only to see whether depth would give them away."""
-    rows, p = X[:: ceil_div(len(X), _SAMPLED_ROWS)], X.shape[1]
-    columns = np.arange(0, p, ceil_div(p, _SAMPLED_COLUMNS))
-    sample = rows[:, columns]
-    scores = _standardised(sample)
-    varies = scores.any(axis=0)
-    if not varies.any():
+def kind_of(X: Floats, filled: Floats, y: Ints | None) -> str:
+    """One of RECIPES, for rows with and without their gaps.
+
+    The labels serve only to see whether depth would give them away, and can only have more of it removed.
+    """
+    table = _Sample(X, filled)
+    if not table.values.size:
         return "measurements"
-    positive = X.min() >= 0
-    skewed = np.median(np.einsum("ij,ij,ij->j", scores, scores, scores)[varies]) > 0.75 * len(rows)
-    sparse = np.count_nonzero(sample) < 0.75 * sample.size
-    graded = len(np.unique(sample[:100])) > 10  # not categories, genotypes or scores on a scale
-    near = far = 1.0  # one less the typical correlation with the next column, and with a distant one
-    if p >= _MANY_VARIABLES:
-        shifted = (_standardised(rows[:, (columns + lag) % p]) for lag in (1, p // 3))
-        near, far = (1 - np.median(np.vecdot(scores.T, other.T)) / (len(rows) - 1) for other in shifted)
+    amounts = negative_share(X) <= STRAY_NEGATIVES
+    near = far = 1.0
+    if table.n_variables >= _MANY_VARIABLES and np.median(table.zeros) < 0.5:
+        near, far = table.distance(1), table.distance(table.n_variables // 3)
     # A factor common to all variables, such as depth, raises both correlations.
     smooth = near < min(0.15, far / 2)
-    if positive and p >= 10 and not (smooth and near < far / 10):
-        totals = X.sum(axis=1)
-        if _are_counts(sample[:, varies], totals, bool(sparse or (skewed and p >= 30))):
+    if amounts and not (smooth and near < far / 10) and (table.whole or table.sparse):
+        totals = np.sum(filled, axis=1, where=(filled > 0) & ~columns_beside(filled))
+        if _are_counts(table, totals):
             return "counts whose depth differs by class" if _gives_class_away(totals, y) else "counts"
-        if sparse and graded and np.ptp(totals) <= 0.02 * totals.mean():
+        if _are_shares(table, totals):
             return "shares"
     if smooth:
         return "spectra"
-    if positive and skewed and graded:
-        return "intensities" if p >= _MANY_VARIABLES else "skewed measurements"
+    if amounts and table.graded and _suit_a_logarithm(table):
+        if _are_nested(table):
+            return "shares"
+        return "intensities" if X.shape[1] >= _MANY_VARIABLES else "skewed measurements"
     return "measurements"
+
+
+class _Sample:
+    """Some of a table's varying columns in some of its ordinary rows, and what they look like."""
+
+    def __init__(self, X: Floats, filled: Floats) -> None:
+        self.rows, self.raw, self.n_variables = some_rows(filled), some_rows(X), X.shape[1]
+        spaced = some_columns(self.n_variables)
+        self.ordinary = np.flatnonzero(~odd_rows(self.rows[:, spaced]))
+        values = self.rows[self.ordinary, spaced]
+        scores = _standardised(values)
+        varies = scores.any(axis=0)
+        self.columns = np.arange(self.n_variables)[spaced][varies]
+        self.values, self.scores = values[:, varies], scores[:, varies]
+        self.gaps = np.isnan(self.raw[np.ix_(self.ordinary, self.columns)])
+        self.skews = np.einsum("ij,ij,ij->j", self.scores, self.scores, self.scores) / len(values)
+        self.amounts = np.maximum(self.values, 0)
+        self.zeros = np.mean(self.values == 0, axis=0)  # each column's share
+        self.sparse = bool(self.zeros.sum() > 0.25 * len(self.zeros))
+        self.whole = are_whole(self.raw[:, spaced])
+        self.graded = len(np.unique(values[:100])) > 10  # not categories, genotypes or scores on a scale
+
+    def distance(self, lag: int) -> float:
+        """One less the typical correlation with the column this far to the right, where both have values."""
+        cells = np.ix_(self.ordinary, (self.columns + lag) % self.n_variables)
+        others = self.rows[cells]
+        # A copy is no sign of smoothness: a genus with one species repeats that species.
+        distinct = np.mean(others == self.values, axis=0) < 0.9
+        seen = ~(self.gaps | np.isnan(self.raw[cells]))
+        first, second = self.scores * seen, _standardised(others) * seen
+        sizes = np.sqrt(_products(first, first) * _products(second, second))
+        correlations = _products(first, second) / np.maximum(sizes, 1e-12)
+        return 1 - float(np.median(correlations[distinct])) if distinct.any() else 1.0
 
 
 def _standardised(X: Floats) -> Floats:
     return apply_scaling(X, *fit_scaling(X, "unit"))
 
 
-def _are_whole(sample: Floats) -> bool:
-    """Whole numbers, but for a few halves: the median that fills a gap can lie between two counts."""
-    fractional = sample != sample.round()
-    return bool(np.count_nonzero(fractional) <= 0.1 * sample.size and (sample[fractional] % 1 == 0.5).all())
+def _products(first: Floats, second: Floats) -> Floats:
+    return np.einsum("ij,ij->j", first, second)
 
 
-def _are_counts(sample: Floats, totals: Floats, long_tailed: bool) -> bool:
+def _are_shares(table: _Sample, totals: Floats) -> bool:
+    """Sparse parts of a whole: all of them, or those that could be named."""
+    if not (table.sparse and table.graded and table.n_variables >= 5):
+        return False
+    if are_level(totals):
+        return True
+    if table.whole or table.n_variables < 10:
+        return False
+    high = np.quantile(totals, 0.9)
+    return any(0.5 * whole <= high <= 1.02 * whole for whole in (1, 100))
+
+
+def _are_nested(table: _Sample) -> bool:
+    """Shares of several ranks: none is above 100, and a tenth of the columns repeat another."""
+    if table.whole or table.n_variables < 20 or np.quantile(table.values.max(axis=0), 0.99) > 100.5:
+        return False
+    rows = table.rows[:100]
+    fingerprints = np.einsum("i,ij->j", np.sqrt(np.arange(len(rows)) + np.pi), rows)
+    # Constant and very rare columns are alike by chance.
+    fingerprints = fingerprints[np.count_nonzero(rows != rows.min(axis=0), axis=0) >= 3]
+    return len(np.unique(fingerprints)) < 0.9 * len(fingerprints)
+
+
+def _are_counts(table: _Sample, totals: Floats) -> bool:
     """Whole numbers that vary at least as counting does, and are uneven across variables or samples."""
-    if sample.max() < 20 or not _are_whole(sample):
+    if table.n_variables < 10 or not table.whole or not _vary_as_counts(table.amounts):
         return False
-    means, tops = sample.mean(axis=0), sample.max(axis=0)
+    if not are_level(totals) and _are_in_mixed_units(table):
+        return False
+    shallow, deep = np.quantile(totals, [0.05, 0.95])
+    rare, common = np.quantile(table.amounts.mean(axis=0), [0.1, 0.9])
+    long_tailed = table.sparse or (table.n_variables >= 30 and np.median(table.skews) > 0.75)
+    return bool(long_tailed or deep >= 2.5 * shallow or common >= 4 * rare)
+
+
+def _vary_as_counts(amounts: Floats) -> bool:
+    means, tops = amounts.mean(axis=0), amounts.max(axis=0)
     # Among rare counts, ones come with twos and threes. On their own they are flags.
-    if np.sum(tops == 1) > max(0.25 * len(tops), 10 * np.sum((tops > 1) & (tops <= 10))):
+    if tops.max() < 20 or np.sum(tops == 1) > max(0.25 * len(tops), 10 * np.sum((tops > 1) & (tops <= 10))):
         return False
-    capped = (means >= 0.25) & (sample.var(axis=0) < 0.75 * means)
-    if np.count_nonzero(capped) > 0.25 * np.count_nonzero(means >= 0.25):
+    capped = (means >= 0.25) & (amounts.var(axis=0) < 0.75 * means)
+    return bool(np.count_nonzero(capped) <= 0.25 * np.count_nonzero(means >= 0.25))
+
+
+def _are_in_mixed_units(table: _Sample) -> bool:
+    """A short list of variables that are seldom zero, of which some vary little, without a common depth."""
+    dense = table.zeros < 0.1
+    if table.n_variables >= _TOO_MANY_FOR_MIXED_UNITS or dense.mean() < 0.5:
         return False
-    (shallow, deep), (rare, common) = np.quantile(totals, [0.05, 0.95]), np.quantile(means, [0.1, 0.9])
-    return bool(long_tailed or deep >= 2.5 * shallow or (len(means) >= 30 and common >= 4 * rare))
+    logs = np.log(table.amounts[:, dense] + 0.5)
+    return bool(np.quantile(logs.std(axis=0), 0.25) < 0.5) and not _share_a_depth(logs)
+
+
+def _share_a_depth(logs: Floats) -> bool:
+    """Whether the columns rise in proportion, so that each has a slope near 1 on the others' mean."""
+    logs = logs - logs.mean(axis=0)
+    n, p = logs.shape
+    others = (logs.sum(axis=1, keepdims=True) - logs) / max(p - 1, 1)
+    scatter = np.maximum(np.sum(others**2, axis=0), 1e-12)
+    slopes = np.sum(logs * others, axis=0) / scatter
+    errors = np.sqrt(np.sum((logs - slopes * others) ** 2, axis=0) / max(n - 2, 1) / scatter)
+    lagging = slopes + 2 * errors < 0.9 * np.median(slopes)
+    return bool(np.median(slopes) > 0.5 and lagging.mean() <= 0.15)
+
+
+def _suit_a_logarithm(table: _Sample) -> bool:
+    """Skewness settles clear cases. In close ones, each column votes for its more normal scale."""
+    skewness = float(np.median(table.skews))
+    if not 0.5 < skewness < 1:
+        return skewness >= 1
+    shifted = table.amounts + np.nan_to_num(column_quantiles(table.amounts, 0.1, positive=True) / 2, nan=1.0)
+    logs = np.log(shifted)
+    # Box and Cox: times the geometric mean, the spread of the logarithms compares with that of the values.
+    more_likely = logs.std(axis=0) * np.exp(logs.mean(axis=0)) < shifted.std(axis=0)
+    # A heap of zeros flatters the logarithm's likelihood.
+    votes = np.where(table.zeros < 0.05, more_likely, table.skews > 0.75)
+    return bool(votes.mean() > 0.5)
 
 
 def _gives_class_away(totals: Floats, y: Ints | None) -> bool:
     """Whether the classes' typical depths differ significantly, and by half or more."""
     if y is None:
         return False
-    moments = class_moments(np.log(totals + 1)[:, None], y, int(y.max()) + 1)
+    depths = np.log(totals + 1)
+    usual = _usual_in_class(depths, y)
+    moments = class_moments(depths[usual, None], y[usual], int(y.max()) + 1)
     present = moments.counts[0] > 0
     p_value = fdtrc(present.sum() - 1, moments.freedom[0, 0], moments.f_statistics()[0, 0])
     return bool(p_value < 0.05 and np.ptp(moments.means[0, present]) >= np.log(1.5))
+
+
+def _usual_in_class(depths: Floats, y: Ints) -> Bools:
+    """All but the failed or enormous samples, of which one could hide a difference in depth."""
+    distances = np.empty_like(depths)
+    for label in np.unique(y):
+        distances[y == label] = np.abs(depths[y == label] - np.median(depths[y == label]))
+    return distances <= max(3 * np.quantile(distances, 0.9), np.log(10))

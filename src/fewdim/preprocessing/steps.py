@@ -9,13 +9,26 @@ import pandas as pd
 from ..core.arrays import Bools, Floats, Ints, ceil_div
 from ..core.scaling import column_quantiles, fit_scaling
 from ..design.design import Design
-from ..stored_fields import Field, floats, whole
+from ..stored_fields import Check, Field, floats, mask, require, whole
+from .gaps import fill_values
+from .oddities import columns_beside, signed_columns
 
 _MOST_SNV_COLUMNS = 20_000  # plenty for a spectrum's mean and spread
 
 
 def n_inputs(step: Any) -> int:
     return step.n_inputs
+
+
+def _if_any(name: str, check: Check) -> Field:
+    """A field that most tables have no use for. It is then None."""
+    return Field(name, name, lambda value, step: None if value is None else check(value, step), optional=True)
+
+
+def _some_columns(value: Any, step: Any) -> Bools:
+    columns = mask(n_inputs)(value, step)
+    require(not columns.all(), "must leave some columns")
+    return columns
 
 
 class Step:
@@ -47,14 +60,32 @@ class Step:
 
 
 class Fill(Step):
-    """Gaps get their column's median."""
+    """Gaps get their column's median, or a low value where they lie below a detection limit."""
 
     kind = "fill"
-    fields: ClassVar = [*Step.fields, Field("values", "values", floats(n_inputs))]
+    fields: ClassVar = [
+        *Step.fields,
+        Field("values", "values", floats(n_inputs)),
+        _if_any("low", mask(n_inputs)),
+    ]
+    low: Bools | None = None  # the columns whose value is not the median
 
     def __init__(self, X: Floats, y: Ints | None, design: Design) -> None:
         super().__init__(X, y, design)
-        self.values = column_quantiles(X, 0.5)
+        self.values, low = fill_values(X)
+        self.low = low if low.any() else None
+
+    def describe(self) -> str:
+        if self.low is None:
+            return "medians"
+        if not self.values.any():
+            return "zeros"
+        words = "values just below the detection limit"
+        return (
+            words
+            if self.low.all()
+            else f"{words} in {self.low.sum():,} of the variables, and otherwise medians"
+        )
 
     def apply(self, X: Floats, design: Design, out: Floats | None) -> Floats:
         return np.where(np.isnan(X), self.values, X) if np.isnan(X.sum()) else X
@@ -69,19 +100,32 @@ class Transform(Step):
 
 
 class Log(Transform):
-    """The offsets put zeros just below the small values. A negative value counts as zero."""
+    """The offsets put zeros just below the small values.
+
+    A negative value counts as zero. A signed column is shifted instead, and has its least value as its floor.
+    """
 
     kind, words = "log", "logarithm"
-    fields: ClassVar = [*Step.fields, Field("offsets", "offsets", floats(n_inputs, low=0))]
+    fields: ClassVar = [
+        *Step.fields,
+        Field("offsets", "offsets", floats(n_inputs, low=0)),
+        _if_any("floors", floats(n_inputs, high=0)),
+    ]
+    floors: Floats | None = None
 
     def __init__(self, X: Floats, y: Ints | None, design: Design) -> None:
         super().__init__(X, y, design)
-        self.offsets = np.full(self.n_inputs, self._offset(X))
+        self.offsets = self._offsets(X)
+        if (signed := signed_columns(X)).any():
+            self.floors = np.where(signed, X.min(axis=0), 0)
+            self.offsets[signed] = np.abs(X[:, signed]).mean(axis=0)
 
-    def _offset(self, X: Floats) -> Floats | float:
+    def _offsets(self, X: Floats) -> Floats:
         return np.nan_to_num(column_quantiles(X, 0.1, positive=True) / 2, nan=1.0)
 
     def apply(self, X: Floats, design: Design, out: Floats | None) -> Floats:
+        if self.floors is not None:
+            X = out = np.subtract(X, self.floors, out=out)
         values = np.maximum(X, 0, out=out)
         self._normalise(values)
         values += self.offsets
@@ -92,46 +136,75 @@ class Log(Transform):
 
 
 class LogShare(Log):
+    """Columns beside the shares, such as age, stay out of the totals and get a plain logarithm."""
+
     kind, words, per_sample = "log-share", "logarithm of each sample's shares", True
+    fields: ClassVar = [*Log.fields, _if_any("beside", _some_columns)]
+    beside: Bools | None = None
+
+    def __init__(self, X: Floats, y: Ints | None, design: Design) -> None:
+        beside = columns_beside(X)
+        self.beside = beside if beside.any() and not beside.all() else None
+        super().__init__(X, y, design)
 
     @property
     def unit(self) -> str:
         return f"{super().unit} (a log scale)"
 
-    def _offset(self, X: Floats) -> float:
+    @property
+    def parts(self) -> Bools | slice:
+        """The columns that make up the totals."""
+        return slice(None) if self.beside is None else ~self.beside
+
+    def _offsets(self, X: Floats) -> Floats:
+        parts = X[:, self.parts]
+        offsets = np.full(self.n_inputs, self._limit(parts if parts.min() >= 0 else np.maximum(parts, 0)))
+        if self.beside is not None:
+            offsets[self.beside] = super()._offsets(X[:, self.beside])
+        return offsets
+
+    def _limit(self, parts: Floats) -> float:
         """A sample's smallest share is its detection limit; the shallow samples set it for all."""
-        totals = X.sum(axis=1)
-        limits = X.min(axis=1, where=X > 0, initial=np.inf)[totals > 0] / totals[totals > 0]
+        totals = parts.sum(axis=1)
+        limits = parts.min(axis=1, where=parts > 0, initial=np.inf)[totals > 0] / totals[totals > 0]
         return float(np.quantile(limits, 0.9)) if len(limits) else 1.0
 
     def _normalise(self, values: Floats) -> None:
-        values /= np.maximum(values.sum(axis=1, keepdims=True), np.finfo(np.float64).tiny)
+        if self.beside is None:
+            self._to_shares(values)
+        else:
+            parts = values.compress(~self.beside, axis=1)
+            self._to_shares(parts)
+            values[:, self.parts] = parts
+
+    def _to_shares(self, parts: Floats) -> None:
+        parts /= np.maximum(parts.sum(axis=1, keepdims=True), np.finfo(np.float64).tiny)
 
     def without_sizes(self, values: Floats, raw: Floats) -> Floats:
-        totals = raw.sum(axis=1)
-        totals[np.isnan(totals)] = np.nansum(raw[np.isnan(totals)], axis=1)
+        parts = raw[:, self.parts]
+        totals = parts.sum(axis=1, where=parts > 0)
         return values / np.where(totals > 0, totals, np.nan)[:, None]
 
 
 class Rarefy(LogShare):
     kind, words = "rarefy", "thinning to one depth, logarithm of each sample's shares"
 
-    def _offset(self, X: Floats) -> float:
+    def _limit(self, parts: Floats) -> float:
         """One count at the depth that samples are thinned to."""
-        return 1 / max(float(np.quantile(X.sum(axis=1), 0.05)), 1.0)
+        return 1 / max(float(np.quantile(parts.sum(axis=1), 0.05)), 1.0)
 
-    def _normalise(self, values: Floats) -> None:
+    def _to_shares(self, parts: Floats) -> None:
         """A row seeds its own draw, so it comes out the same alone and in a batch.
 
         NumPy never changes RandomState's stream, so it also does for a saved model.
         """
-        random, depth = np.random.RandomState(), 1 / self.offsets[0]
-        for row in values:
+        random, depth = np.random.RandomState(), 1 / self.offsets[self.parts][0]
+        for row in parts:
             if (total := row.sum()) > depth:
                 counts = np.minimum(row, 2.0**62).round().astype("<i8")
                 random.seed(zlib.crc32(counts.tobytes()))
                 row[:] = random.binomial(counts, depth / total)
-        super()._normalise(values)
+        super()._to_shares(parts)
 
 
 class CentredLogRatio(LogShare):
@@ -139,7 +212,7 @@ class CentredLogRatio(LogShare):
 
     def apply(self, X: Floats, design: Design, out: Floats | None) -> Floats:
         values = super().apply(X, design, out)
-        values -= values.mean(axis=1, keepdims=True)
+        values[:, self.parts] -= values[:, self.parts].mean(axis=1, keepdims=True)
         return values
 
 
