@@ -18,7 +18,7 @@ from .oddities import are_whole, some_columns, some_rows
 
 _FEWEST_VALUES = 8
 _TAIL = 40  # the most values that count as a column's end
-_BLOCK_COLUMNS = 1000
+_BLOCK_COLUMNS = 5000
 
 
 def fill_values(X: Floats) -> tuple[Floats, Bools]:

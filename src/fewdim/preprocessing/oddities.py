@@ -88,9 +88,12 @@ def columns_beside(X: Floats) -> Bools:
     mean, spread = column_moments(amounts)
     # Only a column that varies widely can make the totals uneven.
     candidates = np.argsort(-spread, kind="stable")[:_MOST_CANDIDATES]
-    if (spoilers := _spoil_level_totals(amounts[:, candidates], totals, most)) is not None:
+    whole = are_whole(amounts[:, some_columns(X.shape[1])])
+    # The totals of counts are seldom level, so a long search would be wasted.
+    spoilers = _spoil_level_totals(amounts[:, candidates], totals, min(most, 3) if whole else most)
+    if spoilers is not None:
         beside[candidates[spoilers]] = True
-    elif are_whole(amounts[:, some_columns(X.shape[1])]):
+    elif whole:
         steady = np.flatnonzero(_steadier_than(totals, mean, spread))
         if len(steady) <= most:
             beside[steady] = ~_follow(amounts[:, steady], totals)
