@@ -48,5 +48,17 @@ def test_outputs_may_lie_in_a_new_folder_but_not_collide(tmp_path):
 
 
 def test_formulas_stay_text_and_numbers_stay_numbers():
-    frame = pd.DataFrame({"=id": ["=1+1", " @x", "-5", "-x"], "value": [-1.5, 2, 3, 4]})
-    assert csv_text(frame) == "'=id,value\n'=1+1,-1.5\n' @x,2.0\n-5,3.0\n'-x,4.0\n"
+    frame = pd.DataFrame({"=id": ["=1+1", " @x", "-5", "-x()"], "value": [-1.5, 2, 3, 4]})
+    assert csv_text(frame) == "'=id,value\n'=1+1,-1.5\n' @x,2.0\n-5,3.0\n'-x(),4.0\n"
+
+
+@pytest.mark.parametrize("text", ["+ve", "-ve", "-/-", "+", "-1.5e-3", "a;b", "P1;-5", "(+)-catechin"])
+def test_harmless_text_is_written_as_it_is(text):
+    assert csv_text(pd.DataFrame({"id": [text]})) == f"id\n{text}\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "written"), [("a;=1+1", "a;'=1+1"), ("a\t@x", "a\t'@x"), ("+ve;+1+1", "+ve;'+1+1")]
+)
+def test_a_formula_after_another_separator_stays_text(text, written):
+    assert csv_text(pd.DataFrame({"id": [text]})) == f"id\n{written}\n"

@@ -150,7 +150,7 @@ def test_a_written_table_reads_back(
     names = ["1,3-Diol", 'µ "g"', "Größe; cm", "two\nlines"]
     values = rng.normal(size=(6, 4)) * 10.0 ** rng.integers(-6, 7, size=4)
     values[rng.integers(6), rng.integers(4)] = np.nan
-    labels = ["NA", "très malade"] * 3
+    labels = ["None", "très malade"] * 3
     rows = [["id", "class", *names]]
     for index, row in enumerate(values.tolist()):
         rows.append([f"00{index}", labels[index], *(repr(x).replace(".", mark) for x in row)])

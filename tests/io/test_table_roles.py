@@ -107,16 +107,10 @@ def test_an_unclear_label_stops_reading_but_not_inspection(save):
     assert read_table(path, " SEX").target == "sex"
 
 
-def test_a_file_without_a_header(tmp_path):
-    MIXED.assign(kind=LABELS).to_csv(tmp_path / "bare.csv", index=False, header=False)
-    with pytest.raises(InputError, match="no header"):
-        read_table(tmp_path / "bare.csv")
-
-
 def test_label_spellings(save):
-    path = save(**{"class": ["NA", "None", "Aa", "Aa", "aa ", "", "QC", "blank"] * 5})
+    path = save(**{"class": ["nil", "None", "Aa", "Aa", "aa ", "", "QC", "blank"] * 5})
     table = read_table(path, "class")
-    assert table.summary()["classes"] == {"Aa": 15, "NA": 5, "None": 5}
+    assert table.summary()["classes"] == {"Aa": 15, "None": 5, "nil": 5}
     assert all(
         part in notes(table) for part in ("5 samples with no label", "10 samples labelled", "one class")
     )

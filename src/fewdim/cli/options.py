@@ -47,6 +47,7 @@ class Selecting:
     groups: Annotated[Texts, _read("A,B", "Columns that mark replicates; or 'id-stem', or 'none'.")] = None
     variables: Annotated[Texts, _read("LIST", "Use only these: names, patterns, ranges or a file.")] = None
     drop: Annotated[Texts, _read("LIST", "Leave these out: names, patterns, ranges or a file.")] = None
+    rank: Annotated[Text, _read("RANK", "The rank to take from nested taxa; by default species.")] = None
     classes: Annotated[Texts, _read("A,B", "Keep only these classes.")] = None
     names: Annotated[Text, _read("FILE|SHEET", "Maps the variables' codes to the names to show.")] = None
 

@@ -24,7 +24,9 @@ def description(path: str, table: Table) -> list[str]:
     sentences = [f"Read {path}: {', '.join(counts)}, {counted(summary['n_missing'], 'missing cell')}."]
     if classes := [f"{name} ({size:,})" for name, size in summary["classes"].items()]:
         rest = len(classes) - _MOST_CLASSES_LISTED
-        shown = ", ".join(classes[:_MOST_CLASSES_LISTED]) + f" and {rest:,} more" * (rest > 0)
+        shown = ", ".join(classes[:_MOST_CLASSES_LISTED])
+        if rest > 0:
+            shown += f" and {rest:,} more"
         sentences.append(f"{counted(len(classes), 'class', 'classes')} in {table.target!r}: {shown}.")
     return sentences + table.notes
 

@@ -15,8 +15,9 @@ if TYPE_CHECKING:
 
 PathLike = str | os.PathLike[str]
 
-_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+# A spreadsheet may also start a cell after a semicolon, a tab or a line end. -5, +ve and -/- run nothing.
+_HARMLESS = r"(?:[+-][\w. ]*|[+-][\d.]+[eE][+-]\d+|[+/-]+)(?:;|\Z)"
+_FORMULA_START = re.compile(rf'(?:^|(?<=[;\t\r\n]))(?=[\s"]*[=+\-@])(?!\s*{_HARMLESS})')
 
 _FORMAT_SUFFIXES = {
     *(".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods", ".parquet", ".gz", ".json"),
@@ -121,5 +122,4 @@ def write_csv(frame: "pd.DataFrame", path: PathLike) -> None:
 
 
 def _as_text(value: object) -> object:
-    runs = isinstance(value, str) and _FORMULA.match(value) and not _NUMBER.fullmatch(value)
-    return f"'{value}" if runs else value
+    return _FORMULA_START.sub("'", value) if isinstance(value, str) else value

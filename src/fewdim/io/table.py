@@ -7,14 +7,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError, counted, listing
-from .formats.column_names import NameList, as_number, split_list
+from ..errors import InputError
+from .formats.column_names import NameList, left_out, split_list
 from .formats.files import FilePath
+from .formats.grid import Grid
 from .roles import id_stems, measurements, replicates
-from .roles.labels import as_known, choose_classes, only_label, typed
+from .roles.labels import as_known, choose_classes, only_label, question_about_na, typed
 from .roles.metadata import read_metadata
 from .roles.samples import Samples, Source, orient_by_label
 from .roles.second_files import second_grid
+from .roles.summaries import summary_samples
 from .roles.variables import choose_variables, find_required, orient_by_required
 
 
@@ -39,7 +41,9 @@ class Table:
     display_names : dict
         From each code in the file to its name in `X`, when `names` was given.
     metadata : DataFrame with one row for each sample
-        The other columns, also those of the label file, as numbers or text.
+        The other columns, also those of the label file, as float64 or as text with None for gaps.
+    independent : bool
+        Whether `groups="none"` declared the samples independent.
     """
 
     X: pd.DataFrame
@@ -51,6 +55,7 @@ class Table:
     id_name: str | None = None
     display_names: dict[str, str] = field(default_factory=dict)
     metadata: pd.DataFrame = field(default_factory=pd.DataFrame)
+    independent: bool = False
 
     def summary(self) -> dict[str, Any]:
         """What was read, ready for JSON."""
@@ -75,6 +80,8 @@ def read_table(
     id: str | None = None,
     drop: NameList | None = None,
     variables: NameList | None = None,
+    metadata: NameList | None = None,
+    rank: str | None = None,
     classes: NameList | None = None,
     labels: FilePath | None = None,
     names: FilePath | None = None,
@@ -84,7 +91,7 @@ def read_table(
     decimal: str | None = None,
     ask: bool = True,
 ) -> Table:
-    """Read labelled samples from delimited text, a workbook or Parquet, leaving out what is no measurement.
+    """Read labelled samples from a table or a tool's export, leaving out what is no measurement.
 
     A list may also be given as one comma-separated string.
 
@@ -100,6 +107,10 @@ def read_table(
         The column of sample ids.
     drop, variables : list of str or path, optional
         Columns to leave out, or the only ones to use: names, patterns, ranges or a file of names.
+    metadata : list of str, optional
+        Columns that go to `Table.metadata` under these names, and are never variables, the id or the label.
+    rank : str, optional
+        The rank to take from a table of taxa at several, such as "genus". By default, species.
     classes : list, optional
         The classes to keep. By default, all but QC and Blank.
     labels : path, optional
@@ -122,7 +133,43 @@ def read_table(
         If the file cannot be read, or could be read in more than one way.
     """
     source = Source(path, target, id, labels, samples_in, sheet, na, decimal)
-    return _read(source, groups, drop, variables, classes, names, ask)
+    samples = source.open(lambda *views: orient_by_label(*views, source.target))
+    grid, notes = samples.data, samples.notes
+    group_names = split_list(groups, samples.has)
+    is_independent = [name.lower() for name in group_names] == ["none"]
+    group_names = [] if is_independent else group_names
+    described = {name: samples.locate(name, "Metadata") for name in split_list(metadata, samples.has)}
+    target = _target_column(samples, source, [*group_names, *described], ask)
+    target_name = None if target is None else samples.annotations.names[target]
+    rows, labels = _labelled_rows(samples, target, classes, ask)
+    taken = {column for name in [target_name, *described] if name for column in grid.finder.fits(name)}
+    asked_for = {column for name in split_list(variables, samples.has) for column in grid.finder.fits(name)}
+    id_column = samples.id_column(source.id, taken | asked_for)
+    if id_column is not None and source.id is None and not grid.is_turned:
+        notes.append(f"Took {grid.names[id_column]!r} as the sample id, not as a variable.")
+    group_columns = {column for name in group_names for column in grid.finder.fits(name)}
+    taken |= group_columns if id_column is None else {*group_columns, id_column}
+
+    codes = None if names is None else second_grid(names, source.path, grid, None)
+    columns, reasons, shown = choose_variables(samples, rows, labels, taken, variables, drop, rank, codes)
+    numbers = measurements.values(grid, rows, columns)
+    ids, id_name = samples.ids(id_column)
+    if not (kept := _real_samples(numbers, ids[rows], labels, grid.source, notes)).all():
+        rows, numbers, labels = rows[kept], numbers[kept], None if labels is None else labels[kept]
+
+    keys = None
+    if group_names:
+        parts = [_group_column(samples, name, id_column, rows) for name in group_names]
+        keys = replicates.combine(parts, ids[rows], notes)
+    elif not is_independent:
+        keys = _implied_groups(samples, rows, labels, id_column, target, list(reasons), ask)
+    header = [shown.get(grid.names[column], grid.names[column]) for column in columns.tolist()]
+    X = pd.DataFrame(numbers, columns=header, copy=False)
+    y = None if labels is None else typed(labels, str(target_name))
+    about = read_metadata(samples, rows, (reasons.keys() - set(columns.tolist())) | group_columns, target)
+    about = about.drop(columns=[owner.names[column] for owner, column in described.values()], errors="ignore")
+    about = pd.concat([_metadata(samples, described, rows), about], axis=1)
+    return Table(X, y, keys, ids[rows], notes, target_name, id_name, shown, about, is_independent)
 
 
 def read_new_samples(
@@ -133,98 +180,50 @@ def read_new_samples(
     absent: str | None = None,
     target: str | None = None,
     aliases: Mapping[str, str] | None = None,
-    id: str | None = None,
-    labels: FilePath | None = None,
-    samples_in: str | None = None,
-    sheet: str | int | None = None,
-    na: NameList | None = None,
-    decimal: str | None = None,
+    metadata: NameList | None = None,
+    **options: Any,
 ) -> Table:
     """Read every sample of a file, with exactly the `required` columns in that order.
 
     `aliases` maps a required name to a code that the file may use instead, and `absent="zero"` fills the
     columns that it lacks. If the file has the column `target`, `y` holds its labels, spelled as in
-    `known_classes`, with None where a label is empty. The other options are those of `read_table`.
+    `known_classes`, with None where a label is empty. `Table.metadata` holds exactly the columns that
+    `metadata` names. The `options` are those of `Source`.
     """
     if absent not in (None, "zero"):
         raise InputError(f"--absent can only be 'zero', not {absent!r}.")
     wanted, codes = [str(name) for name in required], aliases or {}
-    source = Source(path, target, id, labels, samples_in, sheet, na, decimal)
-    samples = source.open(lambda grid: orient_by_required(grid, wanted, codes))
+    source = Source(path, target, **options)
+    samples = source.open(lambda *views: orient_by_required(*views, wanted, codes), keep_empty=True)
     grid, notes = samples.data, samples.notes
     columns = find_required(grid, wanted, codes, absent == "zero", notes)
-    numbers = measurements.values(grid, np.arange(grid.n_rows), columns[columns >= 0])
+    rows = np.arange(grid.n_rows)
+    numbers = measurements.values(grid, rows, columns[columns >= 0])
     if (columns < 0).any():
         present, numbers = numbers, np.zeros((grid.n_rows, len(wanted)))
         numbers[:, columns >= 0] = present
-    taken, y = set(columns.tolist()), None
+    described = {name: samples.locate(name, "Metadata") for name in split_list(metadata, samples.has)}
+    taken, y = {*columns.tolist(), *(column for owner, column in described.values() if owner is grid)}, None
     if source.target is not None and source.target in samples.annotations.finder:
         column = samples.annotations.finder.one(source.target, "--target")
         taken |= {column} if samples.joined is None else set()
         if (texts := samples.labels(column)).any():
             known = [] if known_classes is None else np.asarray(list(known_classes), dtype=object).tolist()
             y = as_known(texts, known, samples.annotations.names[column], notes)
-    id_column = samples.id_column(source.id, taken)
-    if ignored := [name for c, name in enumerate(grid.names) if c not in taken and c != id_column]:
-        notes.append(
-            f"Ignored {counted(len(ignored), grid.noun)} that the model does not need: {listing(ignored, 3)}."
-        )
+    id_column = samples.id_column(source.id, taken, least_distinct=0.2)
+    ignored = [name for column, name in enumerate(grid.names) if column not in taken and column != id_column]
+    notes += left_out(ignored, grid.noun, "that the model does not need")
     ids, id_name = samples.ids(id_column)
-    return Table(_frame(numbers, wanted), y, None, ids, notes, None if y is None else str(y.name), id_name)
+    X, about = pd.DataFrame(numbers, columns=wanted, copy=False), _metadata(samples, described, rows)
+    return Table(X, y, None, ids, notes, None if y is None else str(y.name), id_name, metadata=about)
 
 
-def _frame(numbers: np.ndarray, names: list[str]) -> pd.DataFrame:
-    return pd.DataFrame(numbers, columns=names, copy=False)
-
-
-def _read(
-    source: Source,
-    groups: NameList | None,
-    drop: NameList | None,
-    variables: NameList | None,
-    classes: NameList | None,
-    names: FilePath | None,
-    ask: bool,
-) -> Table:
-    samples = source.open(lambda grid: orient_by_label(grid, source.target))
-    grid, notes = samples.data, samples.notes
-    group_names = split_list(groups, samples.has)
-    is_independent = [name.lower() for name in group_names] == ["none"]
-    group_names = [] if is_independent else group_names
-    target = _target_column(samples, source, group_names, ask)
-    target_name = None if target is None else samples.annotations.names[target]
-    rows, labels = _labelled_rows(samples, target, classes)
-    taken = set(grid.finder.fits(target_name) if target_name is not None else [])
-    asked_for = {column for name in split_list(variables, samples.has) for column in grid.finder.fits(name)}
-    id_column = samples.id_column(source.id, taken | asked_for)
-    if id_column is not None and source.id is None and not grid.is_turned:
-        notes.append(f"Took {grid.names[id_column]!r} as the sample id, not as a variable.")
-    group_columns = {column for name in group_names for column in grid.finder.fits(name)}
-    taken |= group_columns
-    taken |= set() if id_column is None else {id_column}
-
-    name_table = None if names is None else second_grid(names, source.path, grid, None, notes)
-    columns, reasons, shown = choose_variables(grid, rows, labels, taken, variables, drop, name_table, notes)
-    numbers = measurements.values(grid, rows, columns)
-    ids, id_name = samples.ids(id_column)
-    measured = _measured(numbers, ids[rows], grid.source, notes)
-    if not measured.all():
-        rows, numbers, labels = (
-            rows[measured],
-            numbers[measured],
-            None if labels is None else labels[measured],
-        )
-
-    keys = None
-    if group_names:
-        parts = [_group_column(samples, name, id_column, rows) for name in group_names]
-        keys = replicates.combine(parts, ids[rows], notes)
-    elif not is_independent:
-        keys = _implied_groups(samples, rows, labels, id_column, target, list(reasons), ask)
-    X = _frame(numbers, [shown.get(grid.names[column], grid.names[column]) for column in columns.tolist()])
-    y = None if labels is None else typed(labels, str(target_name))
-    metadata = read_metadata(samples, rows, (reasons.keys() - set(columns.tolist())) | group_columns, target)
-    return Table(X, y, keys, ids[rows], notes, target_name, id_name, shown, metadata)
+def _metadata(samples: Samples, described: dict[str, tuple[Grid, int]], rows: np.ndarray) -> pd.DataFrame:
+    found = {}
+    for name, (grid, column) in described.items():
+        own_rows = samples.joined.rows[rows] if samples.joined and grid is not samples.data else rows
+        found[name] = read_metadata(Samples(grid, None, []), own_rows, [column], None).iloc[:, 0]
+    return pd.DataFrame(found, index=pd.RangeIndex(len(rows)))
 
 
 def _raise_or_note(problem: InputError, ask: bool, notes: list[str]) -> None:
@@ -233,13 +232,12 @@ def _raise_or_note(problem: InputError, ask: bool, notes: list[str]) -> None:
     notes.append(str(problem))
 
 
-def _target_column(samples: Samples, source: Source, group_names: list[str], ask: bool) -> int | None:
+def _target_column(samples: Samples, source: Source, others: list[str], ask: bool) -> int | None:
     grid = samples.annotations
+    if source.target is not None:
+        return grid.finder.one(source.target, "--target")
+    taken = {column for name in [*others, source.id] if name for column in grid.finder.fits(name)}
     try:
-        if source.target is not None:
-            return grid.finder.one(source.target, "--target")
-        others = [*group_names, *([] if source.id is None else [source.id])]
-        taken = {column for name in others for column in grid.finder.fits(name)}
         column = only_label(grid, taken if samples.joined is None else taken | {samples.joined.labels_id})
     except InputError as problem:
         _raise_or_note(problem, ask, samples.notes)
@@ -249,7 +247,7 @@ def _target_column(samples: Samples, source: Source, group_names: list[str], ask
 
 
 def _labelled_rows(
-    samples: Samples, target: int | None, classes: NameList | None
+    samples: Samples, target: int | None, classes: NameList | None, ask: bool
 ) -> tuple[np.ndarray, np.ndarray | None]:
     grid = samples.annotations
     if target is None:
@@ -257,26 +255,19 @@ def _labelled_rows(
         return np.arange(grid.n_rows) if joined is None else np.flatnonzero(joined.rows >= 0), None
     labels, keep = choose_classes(samples.labels(target), classes, grid.source, samples.notes)
     if not keep.any():
-        raise InputError(
-            f"{grid.source}: no sample has a class in {grid.names[target]!r}. Check --target and --classes."
-        )
-    if np.sum(labels == grid.header[target]) > 1 and any(map(as_number, grid.header)):
-        raise InputError(
-            f"{grid.source} has no header: {grid.header[target]!r} is a label. Add a row of names."
-        )
+        raise InputError(f"{grid.source}: no sample has a class in {grid.names[target]!r}. Check --target.")
+    if not classes and (question := question_about_na(labels[keep], grid.source)):
+        _raise_or_note(question, ask, samples.notes)
     return np.flatnonzero(keep), labels[keep]
 
 
-def _measured(numbers: np.ndarray, ids: np.ndarray, source: str, notes: list[str]) -> np.ndarray:
-    measured = ~np.isnan(numbers[:, 0])
-    measured[~measured] = ~np.isnan(numbers[~measured]).all(axis=1)
-    if not measured.any():
-        raise InputError(
-            f"{source}: every cell of the variables is missing. Check the file, --na and --variables."
-        )
-    if len(empty := ids[~measured]):
-        notes.append(f"Left out {counted(len(empty), 'sample')} with no measurement: {listing(empty)}.")
-    return measured
+def _real_samples(numbers: np.ndarray, ids: np.ndarray, labels: Any, source: str, notes: list[str]) -> Any:
+    is_empty, is_summary = np.isnan(numbers).all(axis=1), summary_samples(numbers, ids, labels)
+    if (is_empty | is_summary).all():
+        raise InputError(f"{source}: every cell of the variables is missing. Check --na and --variables.")
+    notes += left_out(ids[is_empty], "sample", "with no measurement")
+    notes += left_out(ids[is_summary], "row", "as summaries of the samples")
+    return ~(is_empty | is_summary)
 
 
 def _group_column(samples: Samples, name: str, id_column: int | None, rows: np.ndarray) -> np.ndarray:

@@ -6,10 +6,10 @@ import os
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cached_property
 
-from ...errors import InputError, listing
+from ...errors import InputError, counted, listing
 
 NameList = str | int | os.PathLike[str] | Iterable[object]
 
@@ -39,6 +39,12 @@ def distinct(names: list[str]) -> list[str]:
     return result
 
 
+def left_out(names: Collection[str], noun: str, why: str, remedy: str = "") -> list[str]:
+    """A note on these, if there are any."""
+    sentence = f"Left out {counted(len(names), noun)} {why}: {listing(names, 20)}. {remedy}"
+    return [sentence.strip()] if len(names) else []
+
+
 def split_list(option: NameList | None, is_known: Callable[[str], bool] = lambda _: False) -> list[str]:
     """The items of a list option. Commas separate items, except inside a known name."""
     if option is None:
@@ -47,9 +53,8 @@ def split_list(option: NameList | None, is_known: Callable[[str], bool] = lambda
         return [item for entry in option for item in split_list(str(entry), is_known)]
     pieces, items = str(option).split(","), []
     while pieces:
-        size = next(
-            (n for n in range(min(len(pieces), 30), 1, -1) if is_known(",".join(pieces[:n]).strip())), 1
-        )
+        sizes = range(min(len(pieces), 30), 1, -1)
+        size = next((n for n in sizes if is_known(",".join(pieces[:n]).strip())), 1)
         items.append(",".join(pieces[:size]).strip())
         del pieces[:size]
     return [item for item in items if item]
@@ -92,9 +97,7 @@ class Finder:
             return fits[0]
         if fits:
             found = listing(self.names[index] for index in fits)
-            raise InputError(
-                f"{option} {name!r} fits {found} in {self.source}. Spell it exactly as one of them."
-            )
+            raise InputError(f"{option} {name!r} fits {found} in {self.source}. Spell it exactly.")
         close = difflib.get_close_matches(name, self.names[:2000], 3)
         hint = f"Did you mean {listing(close)}?" if close else f"Choose from {listing(self.names)}."
         raise InputError(f"{option}: {self.source} has no {self.noun} {name!r}. {hint}")

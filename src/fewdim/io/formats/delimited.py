@@ -18,56 +18,61 @@ from .numerals import ANY_NUMBER
 BLOCK_CHARACTERS = 2_000_000
 MAX_BLOCK_CHARACTERS = 500_000_000
 ROW_END = "\x1e"
+_AS_TEXT = csv.ConvertOptions(
+    column_types={"cell": "string"}, null_values=[ROW_END], strings_can_be_null=True
+)
 
 
-def split_text(text: str, source: str) -> Cells:
-    separator = _separator(text)
+def split_text(text: str, source: str, separator: str | None = None) -> Cells:
+    separator = separator or _separator(text)
     _check_outline(text, separator, source)
-    parts = in_threads(partial(_split_block, separator=separator), list(_blocks(text, source)))
-    lengths = np.concatenate([part[1] for part in parts])
-    if any(unclosed for _, _, unclosed in parts):
-        row = np.cumsum([len(part[1]) for part in parts])[[part[2] for part in parts].index(True)] + 1
+    parts = in_threads(partial(_split_block, separator=separator), list(_blocks(text or "\n", source)))
+    cells, counts, unclosed = zip(*parts, strict=True)
+    if any(unclosed):
+        row = sum(map(len, counts[: unclosed.index(True) + 1])) + 1
         raise InputError(f'{source}, row {row}: a quote (") opens and is never closed. Close or remove it.')
+    lengths = np.concatenate(counts)
     width = max(int(lengths.max()), 1)
     check_size(source, len(lengths), width)
-    blocks = [_padded(cells, counts, width) for cells, counts, _ in parts]
-    return Cells(source, blocks, width, lengths, separator=separator)
+    return Cells(
+        source, list(map(partial(_padded, width=width), cells, counts)), width, lengths, separator=separator
+    )
+
+
+def split_arff(text: str, source: str) -> Cells:
+    """Weka's format: the attributes become a header, in the place of the line `@data`."""
+    quoted = r"'(?:[^'\\\n]|\\.)*'|\"(?:[^\"\\\n]|\\.)*\""
+    head, *rest = re.split(r"(?im)^[ \t]*@data\b.*", text, maxsplit=1)
+    if not rest or re.search(r"(?m)^[ \t]*\{", rest[0]):
+        raise InputError(f"{source} is ARFF with sparse rows or none. Save it from Weka as CSV.")
+    names = re.findall(rf"(?im)^[ \t]*@attribute\s+({quoted}|[^\s{{]+)", head)
+
+    def as_csv(part: re.Match[str]) -> str:
+        """Quoted text takes double quotes. Comments and the ? of a missing value go."""
+        return '"' + re.sub(r"\\(.)", r"\1", part[1][1:-1]).replace('"', '""') + '"' if part[1] else ""
+
+    table = re.sub(rf"(?m) *({quoted})|%.*|(?<![^,\s])\?(?![^,\s])", as_csv, ",".join(names) + rest[0])
+    return split_text("\n" * head.count("\n") + table, source, ",")
 
 
 def _check_outline(text: str, separator: str, source: str) -> None:
     """Refuse an oversized table before any memory goes into its cells."""
-    ending = _ending(text)
-    n_rows = text.count(ending) if len(text) > MAX_ROWS else 1
+    n_rows = text.count("\n") if len(text) > MAX_ROWS else 1
     n_cells = text.count(separator) if len(text) > MAX_CELLS and separator != " " else 0
-    first_width = text.count(separator, 0, _line_end(text, 0, ending)) if separator != " " else 0
+    first_width = text.count(separator, 0, _line_end(text, 0)) if separator != " " else 0
     check_size(source, n_rows, max(first_width, n_cells // max(n_rows, 1), 1))
 
 
-def _line_end(text: str, start: int, ending: str) -> int:
-    return text.find(ending, start) + 1 or len(text)
-
-
-def _ending(text: str) -> str:
-    return (
-        "\r" if text.count("\r", 0, 100_000) > 2 * text.count("\n", 0, 100_000) or "\n" not in text else "\n"
-    )
-
-
-def _line_starts(text: str) -> Iterator[str]:
-    start, ending = 0, _ending(text)
-    while start < len(text):
-        end = _line_end(text, start, ending)
-        yield text[start : min(end, start + 2000)].strip("\r\n ")
-        start = end
+def _line_end(text: str, start: int) -> int:
+    return text.find("\n", start) + 1 or len(text)
 
 
 def _separator(text: str) -> str:
     """The separator that most lines hold and that best frees their numbers."""
-    lines = [line for line in islice(_line_starts(text), 300) if line and line[0] not in "#!"]
+    starts = [line[1].strip(" ") for line in islice(re.finditer("(.{1,2000}).*", text), 300)]
+    lines = [line for line in starts if line and line[0] not in "#!"][-20:]
     # The later lines are past any preamble. Quoted text may hold anything, so only its digits stay.
-    lines = [
-        re.sub(r'"([^"]*)"', lambda m: "0" if m[1][-1:].isdigit() else "x", line) for line in lines[-20:]
-    ]
+    lines = [re.sub(r'"([^"]*)"', lambda m: "0" if m[1][-1:].isdigit() else "x", line) for line in lines]
 
     def merit(separator: str) -> tuple[int, int]:
         split = [line.split(separator) for line in lines if separator in line]
@@ -89,20 +94,18 @@ def _separator(text: str) -> str:
 
 def _blocks(text: str, source: str) -> Iterator[str]:
     """Runs of whole lines that do not end inside quotes."""
-    start, ending = 0, _ending(text)
+    start = 0
     while start < len(text):
-        end = _line_end(text, start + BLOCK_CHARACTERS, ending)
+        end = _line_end(text, start + BLOCK_CHARACTERS)
         quotes = text.count('"', start, end) if text.find('"', start, end) >= 0 else 0
         # An inch mark also leaves the count odd, so the search for its partner gives up after a while.
         for _ in range(1000):
             if quotes % 2 == 0:
                 break
-            previous, end = end, _line_end(text, end, ending)
+            previous, end = end, _line_end(text, end)
             quotes += text.count('"', previous, end)
         if end - start > MAX_BLOCK_CHARACTERS:
-            raise InputError(
-                f"{source} has a line of over {MAX_BLOCK_CHARACTERS:,} characters. Save a part of it."
-            )
+            raise InputError(f"{source} has a line of over {MAX_BLOCK_CHARACTERS:,} characters. Save less.")
         yield text[start:end]
         start = end
 
@@ -112,24 +115,14 @@ def _split_block(text: str, separator: str) -> tuple[pa.Array, np.ndarray, bool]
 
     Arrow's cost per column is large, so each cell is put on a line of its own and parsed as one long column.
     """
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
     data = text.replace(ROW_END, " ").removesuffix("\n").encode(errors="replace") + b"\n"
     if separator == "," and '"' in text and ', "' in text:
         data = re.sub(rb', +"(?=[^",][^"\n]*" *[,\n])', b',"', data)
     row_end = f"\r{ROW_END}\n"
     data = data.translate(bytes.maketrans(separator.encode(), b"\r")).replace(b"\n", row_end.encode())
-    cells = csv.read_csv(
-        pa.py_buffer(data),
-        csv.ReadOptions(column_names=["cell"], block_size=len(data) + 1, use_threads=False),
-        csv.ParseOptions(delimiter="\x1f", newlines_in_values=True, ignore_empty_lines=separator == " "),
-        csv.ConvertOptions(
-            column_types={"cell": pa.string()},
-            null_values=[ROW_END],
-            strings_can_be_null=True,
-            check_utf8=False,
-        ),
-    )["cell"].combine_chunks()
+    read = csv.ReadOptions(column_names=["cell"], block_size=len(data) + 1, use_threads=False)
+    parse = csv.ParseOptions(delimiter="\x1f", newlines_in_values=True, ignore_empty_lines=separator == " ")
+    cells = csv.read_csv(pa.py_buffer(data), read, parse, _AS_TEXT)["cell"].combine_chunks()
     ends = np.flatnonzero(flags(cells.is_null()))
     unclosed = cells[-1].is_valid
     cells = cells.drop_null()

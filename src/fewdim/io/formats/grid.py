@@ -1,17 +1,17 @@
 """A table with named columns, which can be turned so that the file's columns become its rows."""
 
 import unicodedata
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from ...errors import InputError
 from .cells import Cells
 from .column_names import Finder, distinct
-from .layout import find_table
-from .numerals import read_numbers
+from .layout import find_rows, lacks_header, refuse_misfits
+from .numerals import Spelling, read_numbers
 
 ALL = slice(None)
 
@@ -26,28 +26,43 @@ class Grid:
     file_rows: np.ndarray  # where the header and then each row lies in the file
     file_columns: np.ndarray
     is_turned: bool = False
+    given_names: list[str] | None = None  # in place of the header's text
+    roles: list[str] | None = None  # "id", "label", "metadata", "variable" or "", where the file tells
+    rank: str = ""  # the first letter of the rank of taxa whose names do not show it
 
     @classmethod
-    def of(cls, cells: Cells, notes: list[str], na: Sequence[str] = (), decimal: str | None = None) -> "Grid":
-        notes += [cells.note] if cells.note else []
-        rows, columns = find_table(cells, notes)
-        return cls(cells, *read_numbers(cells, rows[1:], na, decimal), rows, columns)
+    def of(cls, cells: Cells, notes: list[str], spelling: Spelling) -> "Grid":
+        rows = find_rows(cells, notes)
+        if len(rows) == 1:
+            raise InputError(f"{cells.source} has no rows below its header in row {rows[0] + 1}. Check it.")
+        refuse_misfits(cells, rows[0], rows[1:])
+        columns = np.flatnonzero(cells.filled[rows].any(axis=0))
+        numbers, is_text = read_numbers(cells, rows[1:], columns, spelling)
+        roles = cells.roles and [cells.roles[column] for column in columns]
+        grid = cls(cells, numbers, is_text, rows, columns, roles=roles)
+        if not lacks_header(cells, rows, columns, numbers):
+            return grid
+        notes.append(f"{cells.source} has no header, so its columns are named by their numbers from 1.")
+        return replace(grid, file_rows=np.append(rows[0], rows), given_names=[str(c + 1) for c in columns])
 
-    @cached_property
     def turned(self) -> "Grid":
         """The names are in the first column, or in the second if the first only numbers the rows."""
-        is_sample = ~self.is_description
-        first = int(not self.header[0] and self.counts_rows(0) and self.is_description[1:2].any())
-        is_sample[: first + 1] = np.arange(first + 1) == first
-        return replace(
-            self, file_rows=self.file_columns[is_sample], file_columns=self.file_rows, is_turned=True
-        )
-
-    @property
-    def is_description(self) -> np.ndarray:
-        """Columns of words alone, such as a taxonomy, which are no samples when the table is turned."""
         n_numbers, n_texts = self.tallies
-        return (n_numbers == 0) & (2 * n_texts > self.n_rows)
+        is_sample = (n_numbers > 0) | (2 * n_texts <= self.n_rows)  # unlike a taxonomy
+        first = int(not self.header[0] and self.counts_rows(0) and not is_sample[1:2].all())
+        is_sample[: first + 1] = np.arange(first + 1) == first
+        rows = self.file_columns[is_sample]
+        return Grid(self.cells, self.cell_numbers, self.cell_is_text, rows, self.file_rows, is_turned=True)
+
+    def with_empty_rows(self) -> "Grid":
+        """Also the rows of empty cells that lie within the table. A blank line is no such row."""
+        is_empty = ~self.cells.filled.any(axis=1) & (self.cells.lengths >= len(self.file_columns))
+        empty, (header, *_, last) = np.flatnonzero(is_empty), self.file_rows
+        body = np.union1d(self.file_rows[1:], empty[(header < empty) & (empty < last)])
+        return replace(self, file_rows=np.append(header, body))
+
+    def with_role(self, *roles: str) -> list[int]:
+        return [column for column, role in enumerate(self.roles or []) if role in roles]
 
     @property
     def source(self) -> str:
@@ -64,9 +79,8 @@ class Grid:
 
     @cached_property
     def header(self) -> list[str]:
-        return [
-            unicodedata.normalize("NFC", name) for name in self._text(self.file_rows[:1], self.file_columns)
-        ]
+        names = self.given_names or self._text(self.file_rows[:1], self.file_columns)
+        return [unicodedata.normalize("NFC", name) for name in names]
 
     @cached_property
     def names(self) -> list[str]:
@@ -89,8 +103,7 @@ class Grid:
     @cached_property
     def tallies(self) -> tuple[np.ndarray, np.ndarray]:
         """How many numbers, and how many other texts, each column holds."""
-        n_missing, n_texts = (_true_counts(flags) for flags in (np.isnan(self.numbers()), self.is_text()))
-        return self.n_rows - n_missing, n_texts
+        return self.n_rows - np.isnan(self.numbers()).sum(axis=0), self.is_text().sum(axis=0)
 
     def counts_rows(self, column: int) -> bool:
         numbers = self.numbers(ALL, [column])[:, 0]
@@ -105,25 +118,11 @@ class Grid:
 
     def _pick(self, array: np.ndarray, rows: Any, columns: Any) -> np.ndarray:
         """A view where the rows and the columns have no gaps, and a copy otherwise."""
-        places = self.file_rows[1:][rows], self.file_columns[columns]
-        down, across = places[::-1] if self.is_turned else places
-        if _has_no_gaps(across):
-            picked = array[:, across[0] : across[-1] + 1][
-                slice(down[0], down[-1] + 1) if _has_no_gaps(down) else down
-            ]
-        elif _has_no_gaps(down):
-            picked = array[down[0] : down[-1] + 1][:, across]
-        else:
-            picked = array[np.ix_(down, across)]
-        return picked.T if self.is_turned else picked
+        down, across = _run(self.file_rows[1:][rows]), _run(self.file_columns[columns])
+        array = array.T if self.is_turned else array
+        is_sliced = isinstance(down, slice) or isinstance(across, slice)
+        return array[down, across] if is_sliced else array[np.ix_(down, across)]
 
 
-def _true_counts(flags: np.ndarray) -> np.ndarray:
-    """In each column. Most have none, which is far quicker to see than to count."""
-    counts, some = np.zeros(flags.shape[1], dtype=np.intp), flags.any(axis=0)
-    counts[some] = flags[:, some].sum(axis=0)
-    return counts
-
-
-def _has_no_gaps(indices: np.ndarray) -> bool:
-    return len(indices) > 0 and bool((np.diff(indices) == 1).all())
+def _run(indices: np.ndarray) -> Any:
+    return slice(indices[0], indices[-1] + 1) if len(indices) and (np.diff(indices) == 1).all() else indices

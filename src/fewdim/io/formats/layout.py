@@ -1,5 +1,6 @@
 """Where the table lies among titles, comments, empty rows and footers."""
 
+import re
 from itertools import pairwise
 
 import numpy as np
@@ -10,11 +11,11 @@ from .cells import Cells, flags, matching
 from .numerals import ANY_NUMBER
 
 
-def find_table(cells: Cells, notes: list[str]) -> tuple[np.ndarray, np.ndarray]:
-    """The rows and the columns of the table. The first of the rows is its header."""
-    filled = cells.filled()
-    counts = np.count_nonzero(filled, axis=1)
-    first = cells.written(np.arange(len(counts)), [int(filled.any(axis=0).argmax())])
+def find_rows(cells: Cells, notes: list[str], header: int | None = None) -> np.ndarray:
+    """The rows of the table. The first of them is its header."""
+    counts = np.count_nonzero(cells.filled, axis=1)
+    counts[1 : cells.n_header_rows] = 0
+    first = cells.written(np.arange(len(counts)), [int(cells.filled.any(axis=0).argmax())])
     counts[matching(first, "#q2:.*")] = 0
     starts_blank = np.flatnonzero(flags(pc.equal(first, "")) & (counts > 0))
     if cells.stored is None:
@@ -23,21 +24,22 @@ def find_table(cells: Cells, notes: list[str]) -> tuple[np.ndarray, np.ndarray]:
     rows = np.flatnonzero(counts)
     if not len(rows):
         raise InputError(f"{cells.source} is empty. It needs a row of names and a row for each sample.")
-    header = 0 if cells.has_header_first else _header_row(cells, rows, counts, is_comment)
+    if header is None:
+        header = 0 if cells.n_header_rows else _header_row(cells, rows, counts, is_comment)
     below = rows[rows > header]
     body = below[~_is_remark(cells, header, below, counts, is_comment)]
-    starts_alike = flags(pc.equal(first, first[header]))
-    body = body[~np.isin(body, _repeated_headers(cells, header, body[starts_alike[body]]))]
-    if not len(body):
-        raise InputError(f"{cells.source} has no rows below its header in row {header + 1}. Check the file.")
+    repeats = body  # files that were joined end to end repeat their header
+    for column, name in enumerate(cells.text([header], np.arange(min(cells.width, 20)))):
+        repeats = repeats[cells.text(repeats, [column]) == name]
+    body = body[~np.isin(body, repeats)]
     if skipped := len(rows) - len(body) - 1:
-        notes.append(
-            f"Skipped {counted(skipped, 'row')} of titles or comments in {cells.source}; "
-            f"the header is row {header + 1}."
-        )
-    _align(cells, header, body, filled)
-    rows = np.append(header, body)
-    return rows, np.flatnonzero(filled[rows].any(axis=0))
+        remarks = f"{counted(skipped, 'row')} of titles or comments"
+        notes.append(f"Skipped {remarks} in {cells.source}; the header is row {header + 1}.")
+    length = cells.lengths[header]  # R's header has no cell above the row names
+    one_longer = cells.filled[body, length:].any() and (cells.lengths[body] == length + 1).all()
+    if one_longer and len(set(cells.text(body, [0]))) == len(body):
+        cells.shift_right(header)
+    return np.append(header, body)
 
 
 def _header_row(cells: Cells, rows: np.ndarray, counts: np.ndarray, is_comment: np.ndarray) -> int:
@@ -45,14 +47,15 @@ def _header_row(cells: Cells, rows: np.ndarray, counts: np.ndarray, is_comment: 
     plain = rows[~is_comment[rows]] if not is_comment[rows].all() else rows
     usual = np.median(counts[plain[len(plain) // 2 :]])
     full = rows[counts[rows] >= max(0.6 * usual, min(2, usual))]
-    for row, following in pairwise(full[:1000]):
+    n_indented = int(cells.filled[full[:20], 0].argmax())
+    if n_indented and _outranks(cells, full[n_indented - 1], full[n_indented]):
+        return int(full[n_indented])
+    for row, after in pairwise(full[:1000]):
         if is_comment[row]:
-            is_last = not is_comment[following] or is_comment[full].all()
-            if is_last and counts[row] >= usual and _heads(cells.row(row), cells.row(following)):
+            is_last = not is_comment[after] or is_comment[full].all()
+            if is_last and counts[row] >= usual and _heads(cells.row(row), cells.row(after)):
                 return int(row)
-        elif (
-            counts[following] <= counts[row] or is_comment[following] or not _outranks(cells, row, following)
-        ):
+        elif counts[after] <= counts[row] or is_comment[after] or not _outranks(cells, row, after):
             return int(row)
     return int(full[:1000][-1])
 
@@ -70,9 +73,26 @@ def _outranks(cells: Cells, row: int, following: int) -> bool:
     if matching(names, ANY_NUMBER).any() or len(set(names)) < len(names):
         return False
     later = cells.text(np.arange(following + 1, len(cells.lengths))[:5], np.arange(cells.width))
-    return bool(matching(later, ANY_NUMBER).any()) and (
-        above[0] != "" or len(names) > np.sum(above != "") + 1
-    )
+    is_label_row = len(set(above[2:])) < len(above[2:]) and above[1] not in above[2:]
+    is_more = above[0] != "" or len(names) > np.sum(above != "") + 1 or is_label_row
+    return bool(matching(later, ANY_NUMBER).any() and is_more)
+
+
+def upper_rows(cells: Cells, header: int) -> dict[str, np.ndarray]:
+    """The rows above a header that give their name and then a value for each column, or for merged ones."""
+    found = {}
+    for row in range(max(header - 20, 0), header):
+        texts = cells.row(row)
+        places = np.flatnonzero(texts != "")
+        if len(places) > 2 and places[1] == places[0] + 1 and 2 * places[-1] >= places[0] + cells.width - 1:
+            title, texts[places[0]] = texts[places[0]], ""
+            found[title] = texts if 2 * len(places) > cells.width - places[0] + 2 else spread(texts)
+    return found
+
+
+def spread(texts: np.ndarray) -> np.ndarray:
+    """Each text repeated in the empty cells after it, as a merged cell is meant."""
+    return texts[np.maximum.accumulate(np.where(texts != "", np.arange(len(texts)), 0))]
 
 
 def _is_remark(
@@ -89,26 +109,31 @@ def _is_remark(
     return remark
 
 
-def _repeated_headers(cells: Cells, header: int, suspects: np.ndarray) -> np.ndarray:
-    """Files that were joined end to end repeat their header."""
-    for column, name in enumerate(cells.text([header], np.arange(min(cells.width, 20)))):
-        if len(suspects):
-            suspects = suspects[cells.text(suspects, [column]) == name]
-    return suspects
-
-
-def _align(cells: Cells, header: int, body: np.ndarray, filled: np.ndarray) -> None:
-    """Accept R's header, which has no cell above the row names. Refuse other rows that do not fit."""
-    length = cells.lengths[header]
+def refuse_misfits(cells: Cells, header: int, body: np.ndarray) -> None:
+    length, filled = cells.lengths[header], cells.filled
     named = int(np.flatnonzero(filled[header]).max(initial=0)) + 1
-    overhang = filled[body, length:].any(axis=1)
-    one_longer = overhang.any() and (cells.lengths[body] == length + 1).all()
-    if one_longer and len(set(cells.text(body, [0]))) == len(body):
-        cells.shift_right(header)
-        filled[header] = np.roll(filled[header], 1)
-    elif len(misfits := body[overhang | (cells.lengths[body] < named)]):
+    if len(misfits := body[filled[body, length:].any(axis=1) | (cells.lengths[body] < named)]):
         raise InputError(
             f"{cells.source}, row {misfits[0] + 1} has {counted(cells.lengths[misfits[0]], 'cell')}, "
             f"but the header in row {header + 1} has {length:,}. Give every row one cell for each name, "
             f"and put quotes around cells that contain the separator {cells.separator!r}."
         )
+
+
+def lacks_header(cells: Cells, rows: np.ndarray, columns: np.ndarray, numbers: np.ndarray) -> bool:
+    """Whether the first row is a sample like the others."""
+    rows = rows[np.unique(np.geomspace(1, len(rows), 200).round().astype(int)) - 1]
+    columns = np.union1d(columns[:100], columns[-10:])
+    numbers = numbers[np.ix_(rows, columns)]
+    is_numeric = ~np.isnan(numbers[1:]).all(axis=0)
+    first, others = numbers[0, is_numeric], numbers[1:, is_numeric]
+    words = cells.text(rows, columns[~is_numeric]).reshape(len(rows), -1)
+    if cells.n_header_rows or len(first) < 2 or np.isnan(first).mean() > 0.1 or "" in words[0]:
+        return False
+    if ((words[1:] == words[0]).sum(axis=0) > 1).any():  # a label
+        return True
+    # Wavelengths and numbered samples are in order, or are unlike the values below them.
+    is_ordered = (np.diff(first) > 0).all() or (np.diff(first) < 0).all()
+    is_alike = np.abs(first - np.nanmean(others, axis=0)) <= 4 * np.nanstd(others, axis=0)
+    stems = [[re.sub(r"\d+", "0", word) for word in row] for row in words[:2]]
+    return bool(not is_ordered and is_alike.mean() >= 0.8 and stems[0] == stems[1] and not np.isnan(first[0]))

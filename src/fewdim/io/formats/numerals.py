@@ -1,6 +1,6 @@
 """Cells to numbers: the decimal mark, thousands separators and missing values."""
 
-from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
@@ -27,12 +27,22 @@ ANY_NUMBER = f"{WITH_POINT}|{WITH_COMMA}"
 TWO_WAYS = r"[-+−]?[1-9]\d{0,2}[.,]\d{3}"
 
 
+@dataclass(frozen=True)
+class Spelling:
+    """How a file writes its numbers, as far as options tell."""
+
+    na: tuple[str, ...] = ()
+    decimal: str | None = None
+    ask: bool = True  # whether a number that can be read two ways stops the reading
+
+
 def read_numbers(
-    cells: Cells, body: np.ndarray, na: Sequence[str], decimal: str | None
+    cells: Cells, body: np.ndarray, columns: np.ndarray, spelling: Spelling
 ) -> tuple[np.ndarray, np.ndarray]:
     """Every cell as a number or NaN, and which cells hold text that is neither a number nor missing."""
-    rows, sample = _sample(cells, body)
-    mark = decimal or _decimal_mark(cells, rows, sample)
+    rows = body[np.unique(np.linspace(0, len(body) - 1, max(3, SAMPLE_CELLS // cells.width)).astype(int))]
+    sample, na = cells.written(rows, np.arange(cells.width)), spelling.na
+    mark = spelling.decimal or _decimal_mark(cells, rows, columns, spelling.ask)
     missing = [*MISSING, *na]
     wordy = _carefully(_pointed(sample, mark), missing, mark)[1].reshape(len(rows), -1).mean(axis=0) > 0.5
     starts = cells.block_starts
@@ -44,7 +54,7 @@ def read_numbers(
         # Text columns are set aside, so that the rest can be converted in one call.
         slow = present & np.tile(wordy, len(block) // cells.width)
         try:
-            numbers[span][present & ~slow] = _cast(block.filter(present & ~slow))
+            numbers[span][present & ~slow] = block.filter(present & ~slow).cast(pa.float64()).to_numpy()
         except pa.ArrowInvalid:
             slow = present
         numbers[span][slow], is_text[span][slow] = _carefully(block.filter(slow), missing, mark)
@@ -61,31 +71,39 @@ def read_numbers(
     return numbers.reshape(-1, cells.width), is_text.reshape(-1, cells.width)
 
 
-def _sample(cells: Cells, body: np.ndarray) -> tuple[np.ndarray, pa.Array]:
-    rows = body[np.unique(np.linspace(0, len(body) - 1, max(3, SAMPLE_CELLS // cells.width)).astype(int))]
-    return rows, cells.written(rows, np.arange(cells.width))
+def _decimal_mark(cells: Cells, rows: np.ndarray, columns: np.ndarray, ask: bool) -> str | None:
+    """The mark that these cells prove, or None if they prove none."""
+    sample = cells.written(rows, columns)
 
+    def like(pattern: str) -> np.ndarray:
+        return matching(sample, pattern).reshape(len(rows), -1)
 
-def _decimal_mark(cells: Cells, rows: np.ndarray, sample: pa.Array) -> str | None:
-    """The mark that the sampled numbers prove, or None if none of them has a mark."""
-    point, comma = matching(sample, WITH_POINT), matching(sample, WITH_COMMA)
-    for_point, for_comma = np.sum(point & ~comma), np.sum(comma & ~point)
-    if for_point or for_comma:
-        return "." if for_point >= for_comma else ","
-    unsure = matching(sample, TWO_WAYS).reshape(len(rows), -1)
-    dotted = unsure & matching(sample, r".*\..*").reshape(unsure.shape)
-    # 1.234 is taken at face value unless semicolons, or a 950 in the same column, suggest thousands.
-    beside_whole = matching(sample, r"[1-9]\d{0,2}").reshape(unsure.shape).any(axis=0)
-    suspect = True if cells.separator == ";" else beside_whole & (cells.separator != ",")
-    doubtful = np.argwhere(unsure & (~dotted | suspect))
-    if len(doubtful):
-        row, column = doubtful[0]
+    point, comma, unsure, dotted = map(like, (WITH_POINT, WITH_COMMA, TWO_WAYS, r".*\..*"))
+    for_point, for_comma = point & ~comma, comma & ~point
+    # The first column, or a single one of values such as 2.1, may hold ids and so proves nothing.
+    may_be_ids = (like(r"[1-9]\d*\.\d\d?") | ~point).all(axis=0) | (columns == columns[0])
+    may_be_ids &= for_point.any(axis=0) & ~unsure.any(axis=0)
+    if may_be_ids.sum() == 1:
+        for_point[:, may_be_ids] = False
+    if for_point.any() or for_comma.any():
+        mark, other = ".," if for_point.sum() >= for_comma.sum() else ",."
+        grouped = (point if mark == "." else comma) & like(f".*[{other}].*") & (columns != columns[0])
+        # A variable of nothing but 7.112 and the like may use the other mark, unless thousands occur too.
+        doubtful = grouped & unsure
+        down, across = (doubtful.sum(axis) >= np.maximum((point | comma).sum(axis), 3) for axis in (0, 1))
+        doubtful &= down | across[:, None]
+        doubtful &= cells.separator != "," and not (grouped & ~doubtful).any()
+    else:
+        # 1.234 is taken at face value unless semicolons, or a 950 in the same column, suggest thousands.
+        beside_whole = like(r"[1-9]\d{0,2}").any(axis=0) & (cells.separator != ",")
+        mark, doubtful = None, unsure & (~dotted | beside_whole | (cells.separator == ";"))
+    if ask and doubtful.any():
+        row, column = rows[doubtful.nonzero()[0][0]], columns[doubtful.nonzero()[1][0]]
         raise InputError(
-            f"{cells.source}, row {rows[row] + 1}, column {column + 1}: "
-            f"{sample[row * cells.width + column].as_py()!r} can be read two ways, and no other number shows "
-            "which is meant. Give the decimal mark with --decimal . or --decimal ,"
+            f"{cells.source}, row {row + 1}, column {column + 1}: {cells.row(row)[column]!r} can be read two "
+            "ways. Give the decimal mark with --decimal . or --decimal , and if the file uses both, mend it."
         )
-    return None
+    return mark
 
 
 def _pointed(texts: pa.Array, mark: str | None) -> pa.Array:
@@ -97,10 +115,6 @@ def _pointed(texts: pa.Array, mark: str | None) -> pa.Array:
     return pa.Array.from_buffers(texts.type, len(texts), [validity, offsets, swapped], offset=texts.offset)
 
 
-def _cast(texts: pa.Array) -> np.ndarray:
-    return texts.cast(pa.float64()).to_numpy()
-
-
 def _carefully(texts: pa.Array, missing: list[str], mark: str | None) -> tuple[np.ndarray, np.ndarray]:
     """Numbers and text flags of cells that may be padded, grouped in thousands, or no numbers at all."""
     texts = pc.utf8_trim_whitespace(texts)
@@ -110,5 +124,5 @@ def _carefully(texts: pa.Array, missing: list[str], mark: str | None) -> tuple[n
         readable &= ~flags(pc.match_substring(texts, ","))
     plain = pc.replace_substring_regex(texts.filter(readable), f"[+,{SPACERS}]", "")
     numbers = np.full(len(texts), np.nan)
-    numbers[readable] = _cast(pc.replace_substring(plain, "−", "-"))
+    numbers[readable] = pc.replace_substring(plain, "−", "-").cast(pa.float64()).to_numpy()
     return numbers, present & ~readable

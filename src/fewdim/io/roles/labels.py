@@ -9,12 +9,12 @@ from ...errors import InputError, counted, listing
 from ..formats.cells import matching
 from ..formats.column_names import Finder, NameList, key, split_list
 from ..formats.grid import ALL, Grid
-from ..formats.numerals import MISSING
+from ..formats.numerals import ANY_NUMBER
 from . import name_hints as hints
 from .measurements import is_whole
 
 CONTROL = r"(?i)(?:pool(?:ed)?[\s_-]*)?(?:qc|blank)s?(?:[\s_-]*\d+)?"
-SUMMARY = r"(?i)(?:grand )?total|sum|mean|average|median|sd|stdev"
+NO_LABEL = r"(?i)|#?n/a|#nv|nan|null|<na>|\?"
 
 
 def plausible_labels(grid: Grid, taken: set[int]) -> list[int]:
@@ -23,18 +23,19 @@ def plausible_labels(grid: Grid, taken: set[int]) -> list[int]:
     by_name = hints.named(grid.header, hints.LABEL)
     by_name = by_name[is_whole(grid.numbers(ALL, by_name))]
     weak = hints.named(grid.header, hints.WEAK_LABEL)
-    others = np.union1d(np.flatnonzero(n_texts > n_numbers)[:200], _coded_columns(grid))
+    coded = np.setdiff1d(_coded_columns(grid, most=3 if len(by_name) else 20), grid.with_role("variable"))
+    others = np.union1d(np.flatnonzero(n_texts > n_numbers)[:200], coded).astype(int)
     others = np.setdiff1d(others, hints.named(grid.header, *hints.BOOKKEEPING, hints.DATE))
     repeating = [c for c in np.union1d(others, weak).tolist() if _repeats_like_classes(grid.column(c))]
     return sorted({*by_name.tolist(), *repeating} - taken)
 
 
-def _coded_columns(grid: Grid) -> np.ndarray:
+def _coded_columns(grid: Grid, most: int) -> np.ndarray:
     """Whole numbers with few values could be classes, unless many variables are like that."""
     top = np.sort(grid.numbers(np.unique(np.linspace(0, grid.n_rows - 1, 60).astype(int))), axis=0)
     n_values = 1 + np.sum(top[1:] > top[:-1], axis=0)
     coded = np.flatnonzero(is_whole(top) & (n_values > 1) & (n_values <= min(10, len(top) / 3)))
-    return coded[:0] if len(coded) > 3 else coded[~matching([grid.names[c] for c in coded], r".*\d")]
+    return coded[:0] if len(coded) > most else coded[~matching([grid.names[c] for c in coded], r".*\d")]
 
 
 def _repeats_like_classes(texts: np.ndarray) -> bool:
@@ -43,16 +44,14 @@ def _repeats_like_classes(texts: np.ndarray) -> bool:
 
 
 def only_label(grid: Grid, taken: set[int]) -> int:
-    candidates = plausible_labels(grid, taken)
+    candidates = sorted(set(grid.with_role("label")) - taken) or plausible_labels(grid, taken)
     if len(candidates) == 1:
         return candidates[0]
     if candidates:
         found = listing(grid.names[column] for column in candidates)
         raise InputError(f"{grid.source}: the label could be any of {found}. Name it with --target.")
-    raise InputError(
-        f"{grid.source}: no {grid.noun} among {listing(grid.names)} looks like a label. "
-        "Name it with --target, or give a file of labels with --labels."
-    )
+    remedy = "Name it with --target, or give a file of labels with --labels."
+    raise InputError(f"{grid.source}: no {grid.noun} among {listing(grid.names)} is like a label. {remedy}")
 
 
 def unify(labels: np.ndarray, separate: list[str], notes: list[str]) -> np.ndarray:
@@ -65,9 +64,7 @@ def unify(labels: np.ndarray, separate: list[str], notes: list[str]) -> np.ndarr
     for family in families.values():
         if len(family) > 1 and len(set(family) & set(separate)) < 2:
             merged |= dict.fromkeys(family, family[0])
-            notes.append(
-                f"Read the labels {listing(family)} as one class. To keep them apart, list them in --classes."
-            )
+            notes.append(f"Read {listing(family)} as one class. To keep them apart, list them in --classes.")
     spellings[:] = [merged.get(spelling, spelling) for spelling in spellings]
     return spellings[codes]
 
@@ -85,25 +82,37 @@ def choose_classes(
     labels = unify(labels, wanted, notes)
     codes, found = pd.factorize(labels)
     sizes = dict(zip(found, np.bincount(codes).tolist(), strict=True))
-    if unlabelled := sizes.pop("", 0):
-        notes.append(f"Left out {counted(unlabelled, 'sample')} with no label.")
+    is_missing, is_na = matching(found, NO_LABEL), matching(found, "NA|na")
+    is_missing |= is_na & (is_missing | is_na | matching(found, f"{ANY_NUMBER}|{CONTROL}")).all()
+    if gaps := [name for name in found[is_missing] if name not in wanted]:
+        notes.append(
+            f"Left out {counted(sum(map(sizes.pop, gaps)), 'sample')} with no label: {listing(gaps)}."
+        )
     names = list(sizes)
     if wanted:
         finder = Finder(names, source, "class")
         kept = {names[finder.one(name, "--classes")] for name in wanted}
     else:
-        is_summary = matching(names, SUMMARY) & [sizes[name] == 1 for name in names] if names else False
-        kept = {
-            name for name, out in zip(names, matching(names, CONTROL) | is_summary, strict=True) if not out
-        }
-        if looks_missing := sorted(kept & {"NA", "N/A", "NaN", "nan", "None", "NULL", "#N/A"}):
-            notes.append(
-                f"Read as a class, not as missing: {listing(looks_missing)}; --classes picks the classes."
-            )
+        lone = [name for name in names if sizes[name] == 1 and re.fullmatch(hints.STATISTIC, name.lower())]
+        kept = {name for name in names if name not in lone and not re.fullmatch(CONTROL, name)}
+        if looks_missing := sorted(kept & {"NA", "na", "None"}):
+            notes.append(f"Read as a class, not as missing: {listing(looks_missing)}; see --classes.")
     if others := [name for name in names if name not in kept]:
         count = counted(sum(sizes[name] for name in others), "sample")
         notes.append(f"Left out {count} labelled {listing(others)}; --classes picks the classes.")
     return labels, np.array([name in kept for name in found], dtype=bool)[codes]
+
+
+def question_about_na(labels: np.ndarray, source: str) -> InputError | None:
+    """NA is taken for a class only among codes like it, such as SA and WL."""
+    others = sorted(set(labels) - {"NA", "na"})
+    are_codes = matching(others, "[A-Z]{1,3}").all() and matching(others, "[A-Z]{2}").any()
+    if are_codes or not (count := np.isin(labels, ["NA", "na"]).sum()):
+        return None
+    return InputError(
+        f"{source}: the label 'NA' of {counted(count, 'sample')} may be a class or a missing label. "
+        f"Pass --classes {','.join(others[:20])!r} to leave them out, or add NA to that list."
+    )
 
 
 def typed(labels: np.ndarray, name: str) -> pd.Series:
@@ -123,7 +132,8 @@ def as_known(labels: np.ndarray, known: list[object], name: str, notes: list[str
         exact = {str(label): label for label in known}
         loose = {_label_key(text): label for text, label in exact.items()}
         found = {text: exact.get(text, loose.get(_label_key(text))) for text in present}
-        if unknown := [text for text in present if found[text] is None and text not in MISSING]:
+        real = present[~matching(present, f"{NO_LABEL}|NA|None")]
+        if unknown := [text for text in real if found[text] is None]:
             notes.append(f"The labels {listing(unknown)} are not among the model's classes.")
         found |= dict(zip(unknown, unknown, strict=True))
     else:

@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from ...errors import InputError, counted, listing
+from ...errors import InputError, listing
 from ..formats.cells import matching
+from ..formats.column_names import left_out
 from ..formats.grid import ALL, Grid
 from ..formats.numerals import ANY_NUMBER
 from . import name_hints as hints
@@ -13,7 +14,8 @@ TEXT = "text or dates"
 BOOKKEEPING = "named like an id, a batch or a date"
 COUNTER = "numbering the rows or subjects"
 RECODING = "a recoding of the label"
-ODD_NAME = "named unlike the other variables"
+OTHER_KIND = "unlike the other variables in kind"
+DECLARED = "metadata"
 
 NEARLY_A_NUMBER = rf"[<>≤≥~(]?=?\s*(?:{ANY_NUMBER})\s*[%)]?"
 WITH_UNIT = rf"[$€£]\s*(?:{ANY_NUMBER})|(?:(?:{ANY_NUMBER})\s+|-?\d+[.,]\d+)[^\d\s.,]\S*"
@@ -26,7 +28,7 @@ def non_measurements(
     grid: Grid, columns: np.ndarray, rows: np.ndarray, classes: np.ndarray | None
 ) -> dict[int, str]:
     """The columns that are no measurements, each with the reason. `classes` codes the rows' labels."""
-    reasons = dict.fromkeys(text_columns(grid, columns, rows), TEXT)
+    reasons = dict.fromkeys(set(grid.with_role("id", "label", "metadata")) & set(columns), DECLARED)
 
     def rest() -> np.ndarray:
         return columns[~np.isin(columns, list(reasons))]
@@ -34,15 +36,44 @@ def non_measurements(
     def suspects() -> np.ndarray:
         return rest() if len(rows) >= ROWS_TO_RULE_OUT_CHANCE else _edges(rest())
 
-    reasons |= dict.fromkeys(_counters(grid, suspects()), COUNTER)
-    reasons |= dict.fromkeys(_bookkeeping(grid, rest(), rows), BOOKKEEPING)
+    reasons |= dict.fromkeys(text_columns(grid, rest(), rows), TEXT)
+    if not grid.with_role("variable"):
+        reasons |= dict.fromkeys(_counters(grid, suspects()), COUNTER)
+        reasons |= dict.fromkeys(_bookkeeping(grid, rest(), rows), BOOKKEEPING)
     if classes is not None:
         reasons |= dict.fromkeys(_recodings(grid, suspects(), rows, classes), RECODING)
-    left = rest()
-    reasons |= dict.fromkeys(
-        left[hints.odd_names([grid.names[column] for column in left])].tolist(), ODD_NAME
-    )
-    return reasons
+    reasons |= dict.fromkeys(_beside_series(grid, rest()), OTHER_KIND)
+    return reasons | dict.fromkeys(_beside_shares(grid, rest(), rows), OTHER_KIND)
+
+
+def _beside_series(grid: Grid, columns: np.ndarray) -> list[int]:
+    """The few names before or after an axis of numbers, and demographics beside any long series."""
+    header = [grid.header[column] for column in columns]
+    shape, is_member = hints.series(header)
+    members = np.flatnonzero(is_member)
+    if len(members) and matching([shape], r"(?i)(?:x|nm|ppm)?[ _]?0[ _]?(?:nm|ppm|cm.*)?")[0]:
+        outside = [*columns[: members[0]], *columns[members[-1] + 1 :]]
+        if 0 < len(outside) <= 20:
+            return outside
+    is_long = len(members) or len(header) > 50
+    return columns[hints.named(header, hints.DEMOGRAPHIC)].tolist() if is_long else []
+
+
+def _beside_shares(grid: Grid, columns: np.ndarray, rows: np.ndarray) -> list[int]:
+    """The fewest outer columns without which the others have the same sum in most samples."""
+    if len(columns) < 10 or len(rows) < 6:
+        return []
+    numbers, most = np.nan_to_num(grid.numbers(rows[:60], columns)), min(20, len(columns) // 4)
+    ends = [(left, right) for left in range(most + 1) for right in range(most + 1 - left)]
+    starts, stops = np.array([(left, len(columns) - right) for left, right in sorted(ends, key=sum)]).T
+    running = np.pad(numbers.cumsum(axis=1), ((0, 0), (1, 0)))
+    sums = running[:, stops] - running[:, starts]
+    scatter = np.quantile(np.abs(sums - np.median(sums, axis=0)), 0.9, axis=0)
+    best = np.argmax(scatter <= 2 * scatter.min() + 1e-9 * np.abs(sums).max())
+    inner = numbers[:, starts[best] : stops[best]]
+    scatter_by_chance = np.linalg.norm(np.quantile(np.abs(inner - np.median(inner, axis=0)), 0.9, axis=0))
+    is_closed = scatter[best] < 0.05 * scatter_by_chance
+    return [*columns[: starts[best]], *columns[stops[best] :]] if is_closed else []
 
 
 def text_columns(grid: Grid, columns: np.ndarray, rows: np.ndarray) -> list[int]:
@@ -50,15 +81,10 @@ def text_columns(grid: Grid, columns: np.ndarray, rows: np.ndarray) -> list[int]
     worded = np.intersect1d(columns, np.flatnonzero(grid.is_text(rows).any(axis=0)))
     n_numbers = np.sum(~np.isnan(grid.numbers(rows, worded)), axis=0)
     mostly = grid.is_text(rows, worded).sum(axis=0) > n_numbers
-    worded, n_numbers = worded[mostly].tolist(), n_numbers[mostly]
+    worded, n_numbers = worded[mostly], n_numbers[mostly]
     # Only so many are looked into, as a table of genotypes has nothing else.
-    return [
-        column
-        for index, column in enumerate(worded)
-        if not (
-            _holds_failed_numbers(grid, column, rows, n_numbers[index]) if index < 200 else n_numbers[index]
-        )
-    ]
+    failed = [_holds_failed_numbers(grid, c, rows, n) for c, n in zip(worded[:200], n_numbers, strict=False)]
+    return worded[~np.append(failed, n_numbers[200:]).astype(bool)].tolist()
 
 
 def _holds_failed_numbers(grid: Grid, column: int, rows: np.ndarray, n_numbers: int) -> bool:
@@ -82,8 +108,10 @@ def _bookkeeping(grid: Grid, columns: np.ndarray, rows: np.ndarray) -> list[int]
     """The name alone is not enough: an 'index' with fractions is a measurement."""
     header = [grid.header[column] for column in columns]
     by_name = columns[hints.named(header, *hints.BOOKKEEPING)]
-    certain = columns[hints.named(header, hints.ROW_NAMES, hints.DATE, hints.SAMPLE_ID)]
-    return np.union1d(by_name[is_whole(grid.numbers(rows, by_name))], certain).tolist()
+    certain = columns[hints.named(header, hints.DATE, hints.SAMPLE_ID)]
+    found = np.union1d(by_name[is_whole(grid.numbers(rows, by_name))], certain).tolist()
+    # A variable may lack its name: in a list of them, or between others.
+    return [c for c in found if grid.header[c] or not (grid.is_turned or columns[0] < c < columns[-1])]
 
 
 def _counters(grid: Grid, columns: np.ndarray) -> list[int]:
@@ -136,20 +164,16 @@ def describe(grid: Grid, reasons: dict[int, str]) -> list[str]:
     notes = []
     for reason in dict.fromkeys(reasons.values()):
         names = [grid.names[column] for column in sorted(reasons) if reasons[column] == reason]
-        remedy = "" if reason == TEXT else " --variables overrides this."
-        notes.append(f"Left out {counted(len(names), grid.noun)} as {reason}: {listing(names, 20)}.{remedy}")
+        remedy = "" if reason in (TEXT, DECLARED) else "--variables overrides this."
+        notes += left_out(names, grid.noun, f"as {reason}", remedy)
     return notes
 
 
 def values(grid: Grid, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
     """The numbers of these cells. Text among them stops the reading."""
-    stray = grid.is_text(rows, columns)
-    if stray.any():
+    if (stray := grid.is_text(rows, columns)).any():
         raise _stray_text(grid, rows, columns, stray)
-    numbers = grid.numbers(rows, columns)
-    # A view is kept if it wastes little and lies column by column, as a frame does.
-    is_fit = numbers.strides[0] < numbers.strides[1] and numbers.size > 0.8 * grid.cell_numbers.size
-    return numbers if is_fit else np.require(numbers, requirements="O")
+    return np.require(grid.numbers(rows, columns), requirements="O")
 
 
 def _stray_text(grid: Grid, rows: np.ndarray, columns: np.ndarray, stray: np.ndarray) -> InputError:
@@ -160,10 +184,7 @@ def _stray_text(grid: Grid, rows: np.ndarray, columns: np.ndarray, stray: np.nda
     if matching([word], rf"{WITH_UNIT}|(?:{ANY_NUMBER})\s*%")[0]:
         remedy = "Remove the unit from the cells, or use --drop."
     elif matching([word], ANY_NUMBER)[0] and "e" not in word.lower():
-        remedy = (
-            "Its decimal mark differs from the other numbers'. Correct it, or give the mark with --decimal."
-        )
-    rest = f" In all, {stray.sum():,} cells hold text" + (f", also {listing(others, 4)}." if others else ".")
-    return InputError(
-        f"{grid.place(*places[0])}: {word[:40]!r} is not a number. {remedy}{rest if len(places) > 1 else ''}"
-    )
+        remedy = "Its decimal mark differs from the other numbers'. Correct it, or pass --decimal."
+    if len(places) > 1:
+        remedy += f" In all, {stray.sum():,} cells hold text, such as {listing([word, *others], 5)}."
+    return InputError(f"{grid.place(*places[0])}: {word[:40]!r} is not a number. {remedy}")

@@ -30,25 +30,20 @@ SUBJECT = rf"(?i)(?:{_SUBJECTS}|group){_NUMBER}|.*[\s_.-](?:{_SUBJECTS}){_GAP}(?
 ANY_ID = r".*(?:[\s_.-](?i:id)|[a-z]I[Dd])"
 DATE = r"(?i)(?:.*[\s_.-])?(?:date|datetime|timestamp)|date[\s_.-].*"
 RUN = rf"(?i)(?:(?:sample|{_RUNS}){_GAP})?(?:{_RUNS}){_NUMBER}"
-BOOKKEEPING = (ROW_NAMES, COUNTER, SAMPLE_ID, SUBJECT, ANY_ID, RUN, LABEL)
+IDS = (SAMPLE_ID, SUBJECT, ANY_ID)
+BOOKKEEPING = (ROW_NAMES, COUNTER, *IDS, RUN, LABEL)
+STATISTIC = r"(?:grand )?total|sum|mean|average|avg|median|sd|std?\.? ?dev|std|sem|%?cv|%?rsd"
+HTSEQ_TALLY = "(?:__)?(?:no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)"
+NO_VARIABLE = (HTSEQ_TALLY, "N_(?:unmapped|multimapping|noFeature|ambiguous)", "(?:REV|CON)__.*")
+DEMOGRAPHIC = r"(?i)(?:age|sex|gender|bmi|(?:body.)?weight|height)(?:[\s_.(\[].*)?"
 
 
-def odd_names(names: Sequence[str]) -> np.ndarray:
-    """Which names stand apart from a series, such as M1…M236 or wavelengths, that most others form.
-
-    Odd names among the members stay: a gene list has its control probes there.
-    """
+def series(names: Sequence[str]) -> tuple[str, np.ndarray]:
+    """The shape that most names share, such as M0 for M1…M236, and which names have it."""
     digits = r"-?\d(?:[\d.,_/-]*\d)?(?: \(\d+\))?"
     shapes = pc.replace_substring_regex(pa.array(names, pa.string()), digits, "0").to_pylist()
-    sizes = Counter(shapes)
-    odd = np.zeros(len(names), bool)
-    series, size = max(sizes.items(), key=lambda item: item[1], default=("", 0))
-    if size >= max(8, 0.75 * len(names)) and "0" in series:
-        first, last = shapes.index(series), len(names) - 1 - shapes[::-1].index(series)
-        outside = [*range(first), *range(last + 1, len(names))]
-        strays = [index for index in outside if sizes[shapes[index]] < 3]
-        odd[strays] = len(strays) <= 20
-    return odd
+    shape, size = max(Counter(shapes).items(), key=lambda item: item[1], default=("", 0))
+    return shape, (np.array(shapes, dtype=object) == shape) & (size >= max(8, 0.75 * len(names)))
 
 
 def named(names: Sequence[str] | np.ndarray, *patterns: str) -> np.ndarray:

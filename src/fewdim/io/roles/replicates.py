@@ -5,38 +5,10 @@ import pandas as pd
 
 from ...errors import counted, listing
 from ..formats.cells import matching
-from ..formats.grid import ALL, Grid
 from ..formats.numerals import ANY_NUMBER, MISSING
 from . import name_hints as hints
-from .measurements import is_whole, text_columns
 
 DATE_TEXT = r"\d{1,4}[-/.]\w{1,3}[-/.]\d{1,4}.*"
-
-
-def find_id(grid: Grid, taken: set[int]) -> int | None:
-    """The column named most like a sample id, or else a column of distinct words, or else the row names."""
-    n_numbers, n_texts = grid.tallies
-
-    def named(*patterns: str) -> list[int]:
-        return hints.named(grid.header, *patterns)[:10].tolist()
-
-    by_name = [
-        c for c in named(hints.SAMPLE_ID) + named(hints.SUBJECT, hints.ANY_ID) if _is_key_like(grid, c)
-    ]
-    wordy = text_columns(grid, np.flatnonzero(n_texts > n_numbers)[:5], np.arange(grid.n_rows))
-    for candidates, least_share in ((by_name, 1.0), (by_name, 0.0), (wordy + named(hints.ROW_NAMES), 0.9)):
-        for column in candidates:
-            if column not in taken and n_numbers[column] + n_texts[column] >= grid.n_rows / 2:
-                texts = grid.column(column)
-                is_distinct = len(pd.unique(texts)) >= least_share * grid.n_rows
-                if is_distinct and not matching(texts[:1], DATE_TEXT)[0]:
-                    return column
-    return None
-
-
-def _is_key_like(grid: Grid, column: int) -> bool:
-    """Not a fraction, and not 'group', which is as often a treatment as a subject."""
-    return grid.header[column].lower() != "group" and bool(is_whole(grid.numbers(ALL, [column]))[0])
 
 
 def _blocks(texts: np.ndarray) -> np.ndarray:

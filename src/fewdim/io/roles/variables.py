@@ -7,53 +7,58 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from ...errors import InputError, counted, listing
-from ..formats.column_names import Finder, NameList, split_list
+from ...errors import InputError, listing
+from ..formats.column_names import Finder, NameList, left_out, split_list
 from ..formats.files import read_lines
 from ..formats.grid import Grid
 from . import measurements
+from .samples import Samples
 from .second_files import shown_names
+from .summaries import other_ranks, summary_variables
+
+_MOST_SET_ASIDE = 20  # more columns than this, left out by an option, are measurements and no metadata
 
 
 def choose_variables(
-    grid: Grid,
+    samples: Samples,
     rows: np.ndarray,
     labels: np.ndarray | None,
     taken: set[int],
     variables: NameList | None,
     drop: NameList | None,
+    rank: str | None,
     name_table: Grid | None,
-    notes: list[str],
 ) -> tuple[np.ndarray, dict[int, str], dict[str, str]]:
-    """The columns to use, why others are no measurements, and the names to show. `taken` have other roles."""
+    """The columns to use, why others are metadata, and the names to show. `taken` have other roles."""
+    grid, notes = samples.data, samples.notes
     free = np.setdiff1d(np.arange(len(grid.names)), list(taken))
-    reasons = measurements.non_measurements(
-        grid, free, rows, None if labels is None else pd.factorize(labels)[0]
-    )
-    columns = np.setdiff1d(free, list(reasons))
+    lumped, beside_taxa = other_ranks(grid, rank, notes)
+    tallies = dict.fromkeys(summary_variables(grid, free, rows), "totals, decoys or contaminants")
+    reasons = dict.fromkeys(beside_taxa - taken, measurements.OTHER_KIND)
+    columns = np.setdiff1d(free, [*lumped, *tallies, *reasons]).astype(int)
+    classes = None if labels is None else pd.factorize(labels)[0]
+    reasons |= measurements.non_measurements(grid, columns, rows, classes)
+    columns = measured = np.setdiff1d(columns, list(reasons)).astype(int)
     shown = {} if name_table is None else shown_names(name_table, [grid.names[c] for c in columns], notes)
     finder = grid.finder
     finder.exact |= {name: finder.exact[code] for code, name in shown.items() if name not in finder.exact}
     dropped = _selected(finder, drop, "--drop")
     if variables is None:
-        notes += measurements.describe(
-            grid, {column: reasons[column] for column in reasons.keys() - set(dropped)}
-        )
+        unasked = {column: why for column, why in (tallies | reasons).items() if column not in dropped}
+        notes += measurements.describe(grid, unasked)
     else:
         columns = np.intersect1d(free, _selected(finder, variables, "--variables")).astype(int)
-        if unused := [grid.names[column] for column in np.setdiff1d(free, columns)]:
-            notes.append(f"Left out {counted(len(unused), grid.noun)} not in --variables: {listing(unused)}.")
-    if asked := [grid.names[column] for column in dropped]:
-        notes.append(f"Left out {counted(len(asked), grid.noun)} as asked: {listing(asked)}.")
+        columns = columns if rank is None else np.setdiff1d(columns, list(lumped))
+        unused = np.setdiff1d(free, columns)
+        notes += left_out([grid.names[c] for c in unused], grid.noun, "not in --variables")
+    notes += left_out([grid.names[column] for column in dropped], grid.noun, "as asked")
     columns = np.setdiff1d(columns, dropped)
+    if len(set_aside := np.setdiff1d(measured, columns)) <= _MOST_SET_ASIDE:
+        reasons |= dict.fromkeys(set_aside.tolist(), "")
     if not len(columns):
         remedy = "Name them with --variables, or check --samples-in."
-        raise InputError(
-            " ".join([f"{grid.source} has no {grid.noun} of measurements left.", *notes, remedy])
-        )
-    if repeats := [
-        grid.names[c] for c in columns.tolist() if grid.header[c] and grid.header[c] != grid.names[c]
-    ]:
+        raise InputError(f"{grid.source} has no {grid.noun} of measurements left. {' '.join(notes)} {remedy}")
+    if repeats := [grid.names[c] for c in columns.tolist() if grid.header[c] not in ("", grid.names[c])]:
         notes.append(f"Repeated names were numbered to keep them apart: {listing(repeats)}.")
     used = {grid.names[column] for column in columns} if shown else set()
     return columns, reasons, {code: name for code, name in shown.items() if code in used}
@@ -90,11 +95,10 @@ def _places(grid: Grid, required: list[str], aliases: Mapping[str, str]) -> np.n
     return np.array(places, dtype=int)
 
 
-def orient_by_required(grid: Grid, required: list[str], aliases: Mapping[str, str]) -> Grid:
+def orient_by_required(grid: Grid, turned: Grid, required: list[str], aliases: Mapping[str, str]) -> Grid:
     in_header = np.sum(_places(grid, required, aliases) >= 0)
-    if in_header < len(required) and np.sum(_places(grid.turned, required, aliases) >= 0) > in_header:
-        return grid.turned
-    return grid
+    is_turned = in_header < len(required) and np.sum(_places(turned, required, aliases) >= 0) > in_header
+    return turned if is_turned else grid
 
 
 def find_required(
@@ -103,13 +107,9 @@ def find_required(
     places = _places(grid, required, aliases)
     lacking = [name for name, place in zip(required, places, strict=True) if place < 0]
     needed = set(places.tolist())
-    twins = {
-        grid.header[c] for c in range(len(grid.names)) if grid.header[c] != grid.names[c] and c not in needed
-    }
-    if doubled := [name for name in twins if grid.finder.exact.get(name) in needed]:
-        notes.append(
-            f"{grid.source} has more than one {listing(sorted(doubled))}; they count in their order."
-        )
+    twins = {name for c, name in enumerate(grid.header) if name != grid.names[c] and c not in needed}
+    if doubled := sorted(name for name in twins if grid.finder.exact.get(name) in needed):
+        notes.append(f"{grid.source} has more than one {listing(doubled)}; they count in their order.")
     if not lacking:
         return places
     if len(lacking) == len(required):
@@ -119,8 +119,7 @@ def find_required(
         )
     what = f"{grid.source} lacks {len(lacking):,} of the {len(required):,} variables that the model requires"
     if not may_lack:
-        raise InputError(
-            f"{what}: {listing(lacking, 20)}. Add them, or pass --absent zero if they are counts of zero."
-        )
+        remedy = "Add them, or pass --absent zero if they are counts of zero."
+        raise InputError(f"{what}: {listing(lacking, 20)}. {remedy}")
     notes.append(f"{what}, and they are taken as 0: {listing(lacking)}.")
     return places
