@@ -76,3 +76,16 @@ def test_a_pandas_export_loses_only_its_index(tmp_path, load):
     bunch = load(as_frame=True)
     bunch.frame.to_csv(tmp_path / "export.csv")
     pd.testing.assert_frame_equal(read_table(tmp_path / "export.csv").X, bunch.data)
+
+
+@pytest.mark.parametrize(
+    ("name", "target", "n_variables", "metadata"),
+    [
+        ("studies/colorectal_covariates.csv.gz", "status", 1754, ["age", "gender", "bmi", "fobt"]),
+        ("studies/stem_cells.csv.gz", "celltype", 400, ["study"]),
+        ("board/spectra_strawberry.parquet", "class", 235, ["fold"]),
+    ],
+)
+def test_what_stands_beside_the_variables_is_metadata(name, target, n_variables, metadata):
+    table = read_table(outside(f"data/{name}"), target, groups="none")
+    assert (table.X.shape[1], list(table.metadata)) == (n_variables, metadata)

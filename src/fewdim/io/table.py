@@ -204,16 +204,19 @@ def read_new_samples(
         numbers[:, columns >= 0] = present
     described = {name: samples.locate(name, "Metadata") for name in split_list(metadata, samples.has)}
     taken, y = {*columns.tolist(), *(column for owner, column in described.values() if owner is grid)}, None
+    texts = np.full(len(rows), "", dtype=object)
     if source.target is not None and source.target in samples.annotations.finder:
         column = samples.annotations.finder.one(source.target, "--target")
         taken |= {column} if samples.joined is None else set()
-        if (texts := samples.labels(column)).any():
-            known = [] if known_classes is None else np.asarray(list(known_classes), dtype=object).tolist()
-            y = as_known(texts, known, samples.annotations.names[column], notes)
+        texts = samples.labels(column)
     id_column = samples.id_column(source.id, taken, least_distinct=0.2)
+    ids, id_name = samples.ids(id_column)
+    if texts.any():
+        texts[summary_samples(numbers, ids, texts)] = ""  # a mean is predicted, but not scored
+        known = [] if known_classes is None else np.asarray(list(known_classes), dtype=object).tolist()
+        y = as_known(texts, known, samples.annotations.names[column], notes)
     ignored = [name for column, name in enumerate(grid.names) if column not in taken and column != id_column]
     notes += left_out(ignored, grid.noun, "that the model does not need")
-    ids, id_name = samples.ids(id_column)
     X, about = pd.DataFrame(numbers, columns=wanted, copy=False), _metadata(samples, described, rows)
     return Table(X, y, None, ids, notes, None if y is None else str(y.name), id_name, metadata=about)
 

@@ -104,12 +104,11 @@ class Cells:
 
 def frame_cells(source: str, frame: pd.DataFrame, measured: pd.DataFrame | None = None) -> Cells:
     """An index of the frame's own comes first, as the id. With `measured`, the frame holds the metadata."""
-    has_ids = frame.index.name is not None or not frame.index.equals(pd.RangeIndex(len(frame)))
+    has_ids = frame.empty or frame.index.name or not frame.index.equals(pd.RangeIndex(len(frame)))
     roles = ["id"] * frame.index.nlevels if has_ids else []
     roles += [""] * frame.shape[1] if measured is None else ["metadata"] * frame.shape[1]
-    frame = frame.reset_index(
-        drop=not has_ids, allow_duplicates=True, names=[n or "" for n in frame.index.names]
-    )
+    names = [name or "" for name in frame.index.names]
+    frame = frame.reset_index(drop=not has_ids, allow_duplicates=True, names=names)
     frame = pd.concat([frame, measured], axis=1)
     roles += ["variable"] * (frame.shape[1] - len(roles))
     kinds = np.array([dtype.kind for dtype in frame.dtypes])

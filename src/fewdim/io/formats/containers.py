@@ -59,4 +59,4 @@ def _biom_cells(table: Any, source: str) -> Cells:
 def _matrix_cells(matrix: Any, about: pd.DataFrame, variables: Any, source: str) -> Cells:
     check_size(source, *matrix.shape)
     dense = matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
-    return frame_cells(source, about, pd.DataFrame(dense, columns=variables, copy=False))
+    return frame_cells(source, about.rename_axis("sample"), pd.DataFrame(dense, columns=variables))

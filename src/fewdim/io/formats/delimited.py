@@ -69,8 +69,8 @@ def _line_end(text: str, start: int) -> int:
 
 def _separator(text: str) -> str:
     """The separator that most lines hold and that best frees their numbers."""
-    starts = [line[1].strip(" ") for line in islice(re.finditer("(.{1,2000}).*", text), 300)]
-    lines = [line for line in starts if line and line[0] not in "#!"][-20:]
+    found = re.finditer(r"(?m)^ *([^#! \n].{0,2000})", text)
+    lines = [line[1].rstrip(" ") for line in islice(found, 300)][-20:]
     # The later lines are past any preamble. Quoted text may hold anything, so only its digits stay.
     lines = [re.sub(r'"([^"]*)"', lambda m: "0" if m[1][-1:].isdigit() else "x", line) for line in lines]
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from ...errors import InputError
 from .cells import Cells, check_size, frame_cells, matching
 from .column_names import left_out
 from .grid import Grid
@@ -23,6 +24,8 @@ def open_grid(cells: Cells, spelling: Spelling, samples_in: str | None, notes: l
     rows = np.arange(len(cells.lengths))[: np.flatnonzero(comments).max(initial=0) + 50]
     corner = cells.text(rows, np.arange(cells.width)[:60]).reshape(len(rows), -1)
     top = "\n".join("\t".join(["", *row, ""]).replace("\n", " ") for row in corner)
+    if re.search(r"\tRun\t.*\tPrecursor\.Id\t", top):
+        raise InputError(f"{cells.source} is DIA-NN's long report. Use its report.pg_matrix.tsv instead.")
     for tool in TOOLS:
         found = samples_in in (None, tool.samples_in) and re.search(tool.sign, top, re.IGNORECASE)
         if found and (grid := _read(cells, tool, top.count("\n", 0, found.end()), spelling, notes)):
@@ -63,7 +66,7 @@ def _read(cells: Cells, tool: Tool, header_row: int, spelling: Spelling, notes: 
             rows = rows[~matching(cells.text(rows, [column]), f"(?i){values}")]
     if len(columns := _named(header, tool.once)):
         rows = rows[~pd.DataFrame(cells.text(rows, columns).reshape(-1, len(columns))).duplicated()]
-    refuse_misfits(cells, header_row, rows)
+    refuse_misfits(cells, header_row, rows, measured)
     notes.append(f"Read {cells.source} as {tool.name}, from columns such as {headings[measured[0]]!r}.")
     skipped = _row_names(cells, np.setdiff1d(body, rows), keys)
     notes += left_out(skipped[skipped != ""], "row", "as controls, decoys, remarks or repeats")

@@ -28,7 +28,7 @@ _UNREAD = [  # how a file starts, what it is, and the way to a table
     (rb"\$FL[23]|<stata_dta>|\0{12}\xc2\xea\x81\x60", "an SPSS, Stata or SAS file", _AS_CSV),
     (rb"MATLAB \d\.\d MAT", "a MATLAB file", "Save the table with writetable()"),
     (rb"\x93NUMPY|\x80[\x02-\x05]|ARROW1", "a NumPy, pickle or Feather file", "Save it with to_csv()"),
-    (rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a|.{257}ustar", "an archive", "Unpack it"),
+    (rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|.{257}ustar(?:  )?\0", "an archive", "Unpack it"),
     (rb"\x01\xa1F\0i\0|CDF[\1\2]|.*<(?:mzML|mzXML)", "raw mass spectra", "Make a peak table with MZmine"),
     (rb"\x0a\x0a\xfe\xfe|[^\t-~][KM][\0-\x10]|##TITLE=", "an OPUS, SPC or JCAMP-DX file", _AS_CSV),
     (rb"%PDF-|\s*<(?:\?xml|!DOCTYPE|html)|SQLite format", "a PDF, XML, HTML or SQLite file", _AS_CSV),
@@ -37,7 +37,7 @@ _UNREAD = [  # how a file starts, what it is, and the way to a table
     (rb"(?:COM\t[^\n]*\s+)*MTD\tmzTab", "mzTab", "Save the rows of its SML or PRT section as CSV"),
     (rb"\^(?:DATABASE|SERIES|DATASET) = ", "a GEO SOFT file", "Download the series matrix instead"),
     (rb'\s*\{\s*"METABOLOMICS WORKBENCH"', "mwTab as JSON", "Download it as mwTab text instead"),
-    (rb"(?:File\.Name|Run\.Index)\tRun\t", "DIA-NN's long report", "Use its report.pg_matrix.tsv"),
+    (rb'\s*[\[{]\s*[\[{"]', "JSON", _AS_CSV),
     (rb" *[\d.]+(?:\t\d+){2,4}\t[UR-]\t[01]\t", "one sample's Kraken report", "Use combine_kreports.py"),
 ]
 
@@ -48,9 +48,6 @@ def read_cells(path: FilePath, sheet: str | int | None, wanted: str | None, note
         if is_model_file(path):
             raise InputError(f"{source} is a model, not a table. Use it as in 'fewdim predict MODEL DATA'.")
         data = _read_bytes(path)
-        for sign, kind, remedy in _UNREAD:
-            if re.match(sign, data[:5000], re.DOTALL):
-                raise InputError(f"{source} is {kind}, which fewdim does not read. {remedy}.")
         if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
             return workbook_cells(data, source, sheet, wanted, notes)
         if sheet is not None:
@@ -59,12 +56,17 @@ def read_cells(path: FilePath, sheet: str | int | None, wanted: str | None, note
             return parquet_cells(data, source)
         if data.startswith(b"\x89HDF") or (data[:100].lstrip().startswith(b"{") and b'"matrix_type"' in data):
             return omics_cells(data, source)
+        for sign, kind, remedy in _UNREAD:
+            if re.match(sign, data[:5000], re.DOTALL):
+                raise InputError(f"{source} is {kind}, which fewdim does not read. {remedy}.")
         text = _decode(data, source)
         del data
         if re.match(r"(?i)(?:\s|%.*)*+@relation\s", text):
             return split_arff(text, source)
-        if re.match(r"\s*#METABOLOMICS WORKBENCH", text):  # its prose has stray quotes
-            text = re.sub(r"(?m)^[A-Z]{2}:.*", "", text.partition("_DATA_END")[0])
+        if re.match(r"\s*#METABOLOMICS WORKBENCH", text):
+            if "_DATA_END" not in text:
+                raise InputError(f"{source} is mwTab without its data. Use the study's file of results.")
+            text = re.sub(r"(?m)^[A-Z]{2}:.*", "", text.partition("_DATA_END")[0])  # prose has stray quotes
         return split_text(text, source)
 
 
@@ -128,7 +130,7 @@ def _gunzip(data: bytes, source: str) -> bytes:
 
 
 def _decode(data: bytes, source: str) -> str:
-    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup
+    text = UnicodeDammit(data or b" ", user_encodings=["utf-8", "windows-1252"]).unicode_markup
     if text is None or "\0" in text:
         raise InputError(f"{source} is not text in a known encoding. {FORMATS}")
     text = text.removeprefix("\ufeff").removesuffix("\x1a")

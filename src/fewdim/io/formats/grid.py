@@ -35,7 +35,7 @@ class Grid:
         rows = find_rows(cells, notes)
         if len(rows) == 1:
             raise InputError(f"{cells.source} has no rows below its header in row {rows[0] + 1}. Check it.")
-        refuse_misfits(cells, rows[0], rows[1:])
+        refuse_misfits(cells, rows[0], rows[1:], np.flatnonzero(cells.filled[rows[0]]))
         columns = np.flatnonzero(cells.filled[rows].any(axis=0))
         numbers, is_text = read_numbers(cells, rows[1:], columns, spelling)
         roles = cells.roles and [cells.roles[column] for column in columns]

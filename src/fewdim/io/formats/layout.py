@@ -109,10 +109,11 @@ def _is_remark(
     return remark
 
 
-def refuse_misfits(cells: Cells, header: int, body: np.ndarray) -> None:
-    length, filled = cells.lengths[header], cells.filled
-    named = int(np.flatnonzero(filled[header]).max(initial=0)) + 1
-    if len(misfits := body[filled[body, length:].any(axis=1) | (cells.lengths[body] < named)]):
+def refuse_misfits(cells: Cells, header: int, body: np.ndarray, needed: np.ndarray) -> None:
+    """Rows that are longer than the header, or end before the last of the `needed` columns."""
+    length = cells.lengths[header]
+    is_short = cells.lengths[body] <= needed.max(initial=0)
+    if len(misfits := body[cells.filled[body, length:].any(axis=1) | is_short]):
         raise InputError(
             f"{cells.source}, row {misfits[0] + 1} has {counted(cells.lengths[misfits[0]], 'cell')}, "
             f"but the header in row {header + 1} has {length:,}. Give every row one cell for each name, "
@@ -124,16 +125,16 @@ def lacks_header(cells: Cells, rows: np.ndarray, columns: np.ndarray, numbers: n
     """Whether the first row is a sample like the others."""
     rows = rows[np.unique(np.geomspace(1, len(rows), 200).round().astype(int)) - 1]
     columns = np.union1d(columns[:100], columns[-10:])
-    numbers = numbers[np.ix_(rows, columns)]
+    numbers, texts = numbers[np.ix_(rows, columns)], cells.text(rows, columns).reshape(len(rows), -1)
     is_numeric = ~np.isnan(numbers[1:]).all(axis=0)
-    first, others = numbers[0, is_numeric], numbers[1:, is_numeric]
-    words = cells.text(rows, columns[~is_numeric]).reshape(len(rows), -1)
-    if cells.n_header_rows or len(first) < 2 or np.isnan(first).mean() > 0.1 or "" in words[0]:
+    first, others, words = numbers[0, is_numeric], numbers[1:, is_numeric], texts[:, ~is_numeric]
+    has_numbers = matching(texts[0, is_numeric], rf"{ANY_NUMBER}|NA|\?|").all() and texts[0, 0] != ""
+    if cells.n_header_rows or len(first) < 2 or not has_numbers:
         return False
-    if ((words[1:] == words[0]).sum(axis=0) > 1).any():  # a label
-        return True
-    # Wavelengths and numbered samples are in order, or are unlike the values below them.
-    is_ordered = (np.diff(first) > 0).all() or (np.diff(first) < 0).all()
-    is_alike = np.abs(first - np.nanmean(others, axis=0)) <= 4 * np.nanstd(others, axis=0)
-    stems = [[re.sub(r"\d+", "0", word) for word in row] for row in words[:2]]
-    return bool(not is_ordered and is_alike.mean() >= 0.8 and stems[0] == stems[1] and not np.isnan(first[0]))
+    # Wavelengths and numbered samples rise in even steps, or are unlike the values below them.
+    steps = np.diff(first)
+    is_even = np.median(steps) != 0 and np.isclose(steps, np.median(steps), rtol=0.1).mean() > 0.8
+    is_alike = np.mean(np.abs(first - np.nanmean(others, axis=0)) > 4 * np.nanstd(others, axis=0)) <= 0.2
+    has_label = ((words[1:] == words[0]).sum(axis=0) > 1).any()
+    has_like_ids = len({re.sub(r"\d+", "0", " ".join(row)) for row in words[:2]}) == 1
+    return bool((is_alike or not is_even) if has_label else (is_alike and not is_even and has_like_ids))

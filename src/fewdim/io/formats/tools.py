@@ -62,11 +62,11 @@ def _kraken_headings(cells: Cells, header: int) -> np.ndarray:
 
 
 _LABELLED = (r"Reporter.intensity.corrected.(\d+\W.+)", r"Reporter.intensity.corrected.(\d+)")
-_MWTAB = "Samples|Bin range.*"
+_MWTAB = "Samples?|Bin range.*|Metabolite.name"
 TOOLS = [
     Tool(
         "MetaPhlAn",
-        r"\t#?clade_name\t(?![a-z]__|UN(?:KNOWN|CLASSIFIED))",
+        r"\t#?clade_name\t(?!.*[kd]__)",
         ("#?clade_name",),
         about=".*tax_?id|additional_species|coverage|estimated_number_of_reads.*",
         skip={"#?clade_name": "#.*|WARNING.*"},
@@ -94,7 +94,7 @@ TOOLS = [
     ),
     Tool(
         "DIA-NN",
-        r"\t(?:Protein\.Group\tProtein\.(?:Ids|Names)|Genes\tN\.Sequences)\t(?!.*\tQ\.Value\t)",
+        r"\t(?:Protein\.Group\tProtein\.(?:Ids|Names)|Genes\tN\.Sequences)\t",
         ("Precursor.Id", "Protein.Group", "Genes"),
         about=r"(?:First\.)?Protein\..*|N\..*Sequences|Proteotypic|\w+\.Sequence|Precursor\.Charge",
     ),
@@ -131,9 +131,9 @@ TOOLS = [
     ),
     Tool(
         "Biocrates",
-        r"\t(?:Plate|Sample) bar ?code\t.*\tMeasurement time\t",
+        r"\t(?:Plate|Sample) bar ?code\t.*\b(?:Sample bar ?code|Measurement time)\t",
         ("Sample identification", "Sample bar ?code"),
-        about=".* Status",
+        about=".* (?:Status|Number|Position)|(?:Sample|Plate) .*",
         last_about="Measurement time",
         skip={"Sample type": "(?:(?:QC|Standard|Blank|Zero).*)?", "Plate bar ?code": ""},
         once=".* bar ?code|Sample identification|Well position|Measurement time",

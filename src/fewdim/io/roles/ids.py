@@ -19,7 +19,7 @@ _FILE_TYPE = r"(?:aligned)?\.(?:mzx?ml|raw|wiff|cdf|cel|[bs]am|fastq|fq|gz|txt|t
 _BEST_BLOCKS = ("lfq", "normali", "area", "intensity", "abundance")
 
 
-def find_id(grid: Grid, taken: set[int], least_distinct: float) -> int | None:
+def find_id(grid: Grid, taken: set[int], lowest: float) -> int | None:
     """The column named most like a sample id, or else a column of distinct words, or else the row names."""
     n_numbers, n_texts = grid.tallies
     taken = taken | set(grid.with_role("variable"))
@@ -36,15 +36,10 @@ def find_id(grid: Grid, taken: set[int], least_distinct: float) -> int | None:
     if grid.header[0] == "1" and is_whole(top)[0] and np.median(top[:, 0]) > top[:, 1:].max(initial=0):
         others.append(0)  # without a header, ids show as whole numbers that exceed the measurements
     declared = [c for c in grid.with_role("id") if grid.header[c] or not by_name]
-    for candidates, least in (
-        (declared, 0),
-        (by_name, 1),
-        (by_name, 0),
-        (others, 0.9),
-        (others, least_distinct),
-    ):
+    first = [0] if 0 in others else []
+    for candidates, least in (declared, 0), (by_name, 1), (by_name, 0), (others, 0.9), (first, lowest):
         for column in candidates:
-            is_filled = n_numbers[column] + n_texts[column] >= least_distinct * grid.n_rows / 2
+            is_filled = n_numbers[column] + n_texts[column] >= lowest * grid.n_rows / 2
             if column not in taken and is_filled and len(set(grid.column(column))) >= least * grid.n_rows:
                 return column
     return None

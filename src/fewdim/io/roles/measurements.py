@@ -37,26 +37,28 @@ def non_measurements(
         return rest() if len(rows) >= ROWS_TO_RULE_OUT_CHANCE else _edges(rest())
 
     reasons |= dict.fromkeys(text_columns(grid, rest(), rows), TEXT)
-    if not grid.with_role("variable"):
+    if grid.with_role("variable"):  # people add their own columns to an export
+        reasons |= dict.fromkeys(_bookkeeping(grid, _edges(rest()), rows), BOOKKEEPING)
+    else:
         reasons |= dict.fromkeys(_counters(grid, suspects()), COUNTER)
         reasons |= dict.fromkeys(_bookkeeping(grid, rest(), rows), BOOKKEEPING)
     if classes is not None:
         reasons |= dict.fromkeys(_recodings(grid, suspects(), rows, classes), RECODING)
-    reasons |= dict.fromkeys(_beside_series(grid, rest()), OTHER_KIND)
-    return reasons | dict.fromkeys(_beside_shares(grid, rest(), rows), OTHER_KIND)
+    return reasons | dict.fromkeys(_other_kinds(grid, rest(), rows), OTHER_KIND)
 
 
-def _beside_series(grid: Grid, columns: np.ndarray) -> list[int]:
-    """The few names before or after an axis of numbers, and demographics beside any long series."""
+def _other_kinds(grid: Grid, columns: np.ndarray, rows: np.ndarray) -> list[int]:
+    """What stands beside shares or an axis of numbers, and demographics or whole numbers beside a series."""
     header = [grid.header[column] for column in columns]
-    shape, is_member = hints.series(header)
-    members = np.flatnonzero(is_member)
-    if len(members) and matching([shape], r"(?i)(?:x|nm|ppm)?[ _]?0[ _]?(?:nm|ppm|cm.*)?")[0]:
-        outside = [*columns[: members[0]], *columns[members[-1] + 1 :]]
-        if 0 < len(outside) <= 20:
-            return outside
-    is_long = len(members) or len(header) > 50
-    return columns[hints.named(header, hints.DEMOGRAPHIC)].tolist() if is_long else []
+    shape, members = hints.series(header)
+    found = np.setdiff1d(_beside_shares(grid, columns, rows), columns[members])
+    if len(members) or len(columns) > 50:
+        found = np.union1d(found, columns[hints.named(header, hints.DEMOGRAPHIC)])
+    if len(members) and len(outer := np.r_[columns[: members[0]], columns[members[-1] + 1 :]]) <= 20:
+        has_fractions = len(members) >= 20 and not is_whole(grid.numbers(rows[:20], columns[members])).all()
+        is_other = matching([shape], hints.AXIS) | (is_whole(grid.numbers(rows, outer)) & has_fractions)
+        found = np.union1d(found, outer[is_other])
+    return found.astype(int).tolist()
 
 
 def _beside_shares(grid: Grid, columns: np.ndarray, rows: np.ndarray) -> list[int]:

@@ -29,21 +29,24 @@ SAMPLE_ID = rf"(?i){_GAP}(?:{_SAMPLES}){_NUMBER}"
 SUBJECT = rf"(?i)(?:{_SUBJECTS}|group){_NUMBER}|.*[\s_.-](?:{_SUBJECTS}){_GAP}(?:id|no|number|code)"
 ANY_ID = r".*(?:[\s_.-](?i:id)|[a-z]I[Dd])"
 DATE = r"(?i)(?:.*[\s_.-])?(?:date|datetime|timestamp)|date[\s_.-].*"
-RUN = rf"(?i)(?:(?:sample|{_RUNS}){_GAP})?(?:{_RUNS}){_NUMBER}"
+RUN = rf"(?i)(?:(?:sample|{_RUNS}){_GAP})?(?:{_RUNS}|study|cohort){_NUMBER}"
 IDS = (SAMPLE_ID, SUBJECT, ANY_ID)
 BOOKKEEPING = (ROW_NAMES, COUNTER, *IDS, RUN, LABEL)
 STATISTIC = r"(?:grand )?total|sum|mean|average|avg|median|sd|std?\.? ?dev|std|sem|%?cv|%?rsd"
 HTSEQ_TALLY = "(?:__)?(?:no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)"
 NO_VARIABLE = (HTSEQ_TALLY, "N_(?:unmapped|multimapping|noFeature|ambiguous)", "(?:REV|CON)__.*")
+AXIS = r"(?i)(?:x|nm|ppm)?[ _]?0[ _]?(?:nm|ppm|cm.*)?"  # the shapes of such a series
 DEMOGRAPHIC = r"(?i)(?:age|sex|gender|bmi|(?:body.)?weight|height)(?:[\s_.(\[].*)?"
 
 
 def series(names: Sequence[str]) -> tuple[str, np.ndarray]:
-    """The shape that most names share, such as M0 for M1…M236, and which names have it."""
+    """The shape that most names share, such as M0 for M1…M236, and where they are."""
     digits = r"-?\d(?:[\d.,_/-]*\d)?(?: \(\d+\))?"
     shapes = pc.replace_substring_regex(pa.array(names, pa.string()), digits, "0").to_pylist()
     shape, size = max(Counter(shapes).items(), key=lambda item: item[1], default=("", 0))
-    return shape, (np.array(shapes, dtype=object) == shape) & (size >= max(8, 0.75 * len(names)))
+    return shape, np.flatnonzero(
+        (np.array(shapes, dtype=object) == shape) & (size >= max(8, 0.75 * len(names)))
+    )
 
 
 def named(names: Sequence[str] | np.ndarray, *patterns: str) -> np.ndarray:

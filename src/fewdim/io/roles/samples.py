@@ -62,8 +62,10 @@ class Source:
         spelling = Spelling(tuple(na), DECIMAL_MARKS[self.decimal])
         cells = read_cells(self.path, self.sheet, self.target if self.labels is None else None, notes)
         grid = open_grid(cells, spelling, self.samples_in, notes)
-        if grid.with_role("variable") or grid.is_turned:
+        if grid.with_role("variable"):
             return [grid]
+        if grid.is_turned:
+            raise InputError(f"{grid.source} only describes samples. Give it as --labels for their values.")
         in_rows = grid.with_empty_rows() if keep_empty else grid
         is_settled = len(grid.names) < 2 or grid.given_names
         if self.samples_in == "rows" or (is_settled and self.samples_in is None):

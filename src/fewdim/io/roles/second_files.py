@@ -99,13 +99,12 @@ def _is_called_id(grid: Grid, column: int, id: str | None) -> bool:
 def _id_columns(grid: Grid, id: str | None) -> list[int]:
     if id is not None and id in grid.finder:
         return [grid.finder.one(id, "--id")]
-    if declared := grid.with_role("variable") and grid.with_role("id", "metadata"):
-        return declared[:10]
+    declared = grid.with_role("id", "metadata")[:10]
     if grid.is_turned:
-        return [0]
+        return declared or [0]
     by_name = hints.named(grid.header, *hints.IDS, hints.ROW_NAMES)[:10]
     n_numbers, n_texts = grid.tallies
-    return list(dict.fromkeys([*by_name.tolist(), 0, *np.flatnonzero(n_texts > n_numbers)[:5].tolist()]))
+    return [*declared, *by_name.tolist(), 0, *np.flatnonzero(n_texts > n_numbers)[:5].tolist()]
 
 
 def _matched_rows(
