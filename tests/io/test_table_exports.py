@@ -49,7 +49,8 @@ def assert_new_samples_read_alike(path, table):
     ],
 )
 def test_exports_are_read_as_they_are(name, options, n_variables, first_name, first_value, metadata):
-    table = read_table(EXPORTS / name, groups="none", **options)
+    table = read_table(EXPORTS / name, **options)
+    assert table.groups is None
     assert table.y.value_counts().tolist() == ([12, 12] if options is MOTHUR else [6, 6])
     assert (table.X.shape[1], table.X.columns[0], table.X.iloc[0, 0]) == (
         n_variables,

@@ -71,6 +71,14 @@ def test_what_is_in_doubt_stops(name, options, message):
         read_table(TABLES / name, **options)
 
 
+@pytest.mark.parametrize(
+    ("name", "n_groups"),
+    [("replicates_dashed_ids.csv", 20), ("replicates_decimal_ids.csv", 20), ("hospital_ids.csv", None)],
+)
+def test_the_values_decide_whether_ids_mark_replicates(name, n_groups):
+    assert read_table(TABLES / name, "class").summary()["n_groups"] == n_groups
+
+
 def test_greek_names():
     assert list(read_table(TABLES / "greek_names.csv").X)[:3] == ["TNF-α", "IL-1β", "IFN-γ"]
 

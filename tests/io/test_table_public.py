@@ -6,7 +6,6 @@ import pytest
 from sklearn import datasets
 from stored import outside
 
-from fewdim.errors import InputError
 from fewdim.io.table import read_table
 
 TABLES = (
@@ -67,8 +66,22 @@ def test_clean_tables_keep_every_variable(name):
     table = read_table(path, "class", groups="group" if "group" in frame else None)
     np.testing.assert_allclose(table.X, frame.drop(columns=["class", "group"], errors="ignore"), rtol=1e-12)
     if "group" in frame:
-        with pytest.raises(InputError, match="--groups 'group'"):
-            read_table(path, "class")
+        assert read_table(path, "class").summary()["n_groups"] == frame["group"].nunique()
+
+
+@pytest.mark.parametrize(
+    ("name", "target", "n_groups"),
+    [
+        ("as_saved/metaboanalyst_rows_cachexia.csv", None, 62),
+        ("as_saved/spectra_fresh_meats.csv", "meat", 30),
+        ("board/microbes_turnbaugh.parquet", "class", 54),
+        ("studies/paired_saliva.csv.gz", "class", 50),
+        ("studies/stem_cells.csv.gz", "celltype", None),
+        ("studies/site_only.csv.gz", "status", None),
+    ],
+)
+def test_subjects_are_found_and_sites_are_not(name, target, n_groups):
+    assert read_table(outside(f"data/{name}"), target).summary()["n_groups"] == n_groups
 
 
 @pytest.mark.parametrize("load", [datasets.load_breast_cancer, datasets.load_digits, datasets.load_wine])

@@ -14,6 +14,7 @@ RNG = np.random.default_rng(0)
 LABELS = np.repeat(["ill", "well"], N // 2)
 MIXED = pd.DataFrame(RNG.normal(size=(N, 3)), columns=["alanine", "1,3-diol", "pH"])
 SERIES = pd.DataFrame(RNG.normal(size=(N, 12)), columns=[f"M{number}" for number in range(1, 13)])
+TWICE = SERIES.iloc[np.arange(N) // 2].reset_index(drop=True) + 0.3 * SERIES.to_numpy()[::-1]
 IDS = [f"s{number}" for number in range(N)]
 
 
@@ -131,17 +132,49 @@ def test_ids_that_repeat_within_a_class_are_groups(save):
     "columns",
     [
         {"sample": IDS[:20] * 2},
-        {"sample": IDS, "tree": np.repeat(IDS[:10], 4)},
+        {"sample": IDS, "Proband": np.repeat([310, 17, 95, 4], 10)},
         {"id": IDS, "donor": [7, 3, 9, 5] * 10},
     ],
 )
-def test_possible_replicates_are_a_question(save, columns):
+def test_a_repeated_id_or_subject_is_kept_together(save, columns):
     path, name = save(**columns), list(columns)[-1]
-    with pytest.raises(InputError, match=f"--groups '{name}'.*--groups none"):
-        read_table(path, "class")
-    assert "--groups none" in notes(read_table(path, "class", ask=False))
+    table = read_table(path, "class")
+    assert pd.factorize(table.groups)[0].tolist() == pd.factorize(pd.Series(columns[name]))[0].tolist()
+    assert (table.grouping.sentence, table.group_names) == (table.notes[-1], [])
     assert read_table(path, "class", groups="none").groups is None
-    assert read_table(path, "class", groups=name).groups.tolist() == list(map(str, columns[name]))
+    named = read_table(path, "class", groups=name)
+    assert named.groups.tolist() == list(map(str, columns[name]))
+    assert (named.grouping, named.group_names) == (None, [name])
+
+
+def test_another_column_marks_replicates_only_if_the_values_agree(save):
+    columns = {"sample": IDS, "tree": np.repeat(IDS[:20], 2)}
+    assert read_table(save(SERIES, **columns), "class").groups is None
+    assert read_table(save(TWICE, **columns), "class").grouping.columns == ["tree"]
+
+
+def test_samples_without_an_id_are_not_one_group(save):
+    ids = ["" if n % 10 == 0 else "NA" if n % 10 == 1 else f"s_{n}" for n in range(N)]
+    assert read_table(save(sample=ids), "class").groups is None
+
+
+def test_new_samples_have_the_groups_that_are_named(save):
+    path = save(sample=[f"P{n % 20}_{LABELS[n]}" for n in range(N)], ward=list("ab") * 20)
+    assert read_new_samples(path, ["pH"]).groups is None
+    assert read_new_samples(path, ["pH"], groups="none").groups is None
+    assert read_new_samples(path, ["pH"], groups="id-stem,ward").groups[[0, 1, 20]].tolist() == [
+        "P0/a",
+        "P1/b",
+        "P0/a",
+    ]
+
+
+def test_what_options_leave_out_is_metadata_unless_it_is_more_of_the_same(save):
+    path = save(SERIES.assign(CRP=RNG.random(N), ferritin=RNG.random(N)))
+    assert list(read_table(path, "class", drop="M1,CRP").metadata) == ["CRP"]
+    assert list(read_table(path, "class", variables="CRP").metadata) == ["ferritin"]
+    many = pd.DataFrame(RNG.random((N, 64)), columns=[a + b for a in "bcdfghjk" for b in "bcdfghjk"])
+    assert list(read_table(save(many), "class", variables="bb,bc").metadata) == []
 
 
 def test_labels_are_joined_by_id(save, tmp_path):
@@ -206,15 +239,17 @@ def test_new_samples_keep_every_row(save, known, expected):
     ["s{0}_{2}", "P{0:02}_rep{1}", "P{0}rep{1}", "{0}{2}", "m-{0}-{1}.mzML", "oil {0} ({1})", "tree{3}_{1}"],
 )
 def test_replicates_inside_distinct_ids_are_kept_together(save, form):
-    path = save(sample=[form.format(n // 2, n % 2 + 1, "ab"[n % 2], chr(65 + n // 2)) for n in range(N)])
-    assert "in 20 groups. Pass --groups none" in notes(read_table(path, ask=False))
+    ids = [form.format(n // 2, n % 2 + 1, "ab"[n % 2], chr(65 + n // 2)) for n in range(N)]
+    assert read_table(save(SERIES, sample=ids)).groups is None
+    path = save(TWICE, sample=ids)
+    assert "in 20 groups; --groups none" in notes(read_table(path, ask=False))
     for groups in (None, "id-stem"):
         assert pd.factorize(read_table(path, groups=groups).groups)[0].tolist() == [n // 2 for n in range(N)]
     assert read_table(path, groups="none").groups is None
 
 
 def test_a_few_repeated_measurements_inside_ids_are_kept_together(save):
-    path = save(sample=[f"sample_{n - 1}_b" if n % 10 == 1 else f"sample_{n}" for n in range(N)])
+    path = save(TWICE, sample=[f"sample_{n - 1}_b" if n % 10 == 1 else f"sample_{n}" for n in range(N)])
     assert read_table(path).summary()["n_groups"] == 36
 
 

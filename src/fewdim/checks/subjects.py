@@ -26,7 +26,10 @@ _STANDARD_ERRORS = 2.8
 # A last part is set off by a separator, or follows a digit as in 12a and P07rep2.
 _LAST_PART = r"(?i)[\s_.#(-]+[^\s_.#(-]+$|(\d)(?:[a-z]|r(?:ep|un)?\d+)$"
 # Other places for a stem: up to the first, second or third number, or after the first.
-_STEM_PATTERNS = [*(rf"^((?:\D*\d+){{{count}}})\D.*$" for count in (1, 2, 3)), r"^\D*\d+\D(.*\d.*)$"]
+_STEM_PATTERNS = [
+    *(rf"^(\D*\d+(?:\D+\d+){{{further}}})\D.*$" for further in (0, 1, 2)),
+    r"^\D*\d+\D(.*\d.*)$",
+]
 
 
 @dataclass(frozen=True)
@@ -45,14 +48,16 @@ def find_subjects(
     for candidate in _candidates(ids, metadata):
         if (keys := _confirmed(candidate, X, y)) is not None:
             wider = joined(groups, keys)
-            if wider.max() < groups.max() and _blocks_by_class(wider, y).min() >= FEWEST_PER_CLASS:
+            # Too few subjects must be refused later. Two kinds of block that merge into too few are not kept.
+            is_usable = _are_many(wider, y) or (candidate.is_named and wider.max() == keys.max())
+            if wider.max() < groups.max() and is_usable:
                 groups = wider
                 used.append(candidate)
     if not used:
         return None, None
     sentence = (
-        f"Samples with {' or '.join(candidate.words for candidate in used)} are not independent, so they were "
-        f"kept together, in {counted(int(groups.max()) + 1, 'group')}; --groups overrides this."
+        f"Samples with {' or '.join(candidate.words for candidate in used)} are not independent, so they "
+        f"were kept together, in {counted(int(groups.max()) + 1, 'group')}; --groups none overrides this."
     )
     return groups, Finding("replicates", sentence, [candidate.column for candidate in used])
 
@@ -87,7 +92,8 @@ def _candidates(ids: np.ndarray | None, metadata: pd.DataFrame) -> Iterator[_Can
         yield _Candidate(f"the same {name!r}", str(name), _keys(column), suggests_subject(str(name)))
     if ids is None:
         return
-    yield _Candidate("the same id", "id", _keys(ids), True)
+    is_missing = ids == ""
+    yield _Candidate("the same id", "id", np.where(is_missing, -1, _keys(ids)), True)
     whole = pa.array(ids, pa.string())
     if not pc.any(pc.match_substring_regex(whole, r"\d\D|[\W_]")).as_py():  # such as S1, S2, …
         return
@@ -95,8 +101,8 @@ def _candidates(ids: np.ndarray | None, metadata: pd.DataFrame) -> Iterator[_Can
         stems(ids),
         *(pc.replace_substring_regex(whole, pattern, r"\1") for pattern in _STEM_PATTERNS),
     ]:
-        keys = _keys(np.asarray(cut))
-        example = ids[keys == np.bincount(keys).argmax()][:2]
+        keys = np.where(is_missing, -1, _keys(np.asarray(cut)))
+        example = ids[keys == np.bincount(keys[~is_missing]).argmax()][:2]
         yield _Candidate(f"one stem in their ids ({listing(example)})", "id", keys, False)
 
 
@@ -110,8 +116,11 @@ def _confirmed(candidate: _Candidate, X: Floats, y: Ints) -> Ints | None:
     keys = candidate.keys
     keys = crossed(keys, np.where(keys < 0, np.arange(len(y)), 0))  # a gap stands alone
     within_classes = crossed(y, keys)
-    if keys.max() + 1 == len(y) or _blocks_by_class(keys, y).min() < FEWEST_PER_CLASS:
+    if keys.max() + 1 == len(y):
         return None
+    if not _are_many(keys, y):
+        is_finer_than_classes = keys.max() >= 2 and within_classes.max() > y.max()
+        return keys if candidate.is_named and is_finer_than_classes else None
     is_small = len(y) <= _SMALL_BLOCK * (keys.max() + 1)
     n_crossings = within_classes.max() - keys.max()
     is_nested = n_crossings <= 0.1 * (keys.max() + 1)  # a wrong label or two aside
@@ -125,10 +134,17 @@ def _confirmed(candidate: _Candidate, X: Floats, y: Ints) -> Ints | None:
     firsts = np.unique(within_classes, return_index=True)[1]
     if _resemble(X, y, keys, firsts[np.argsort(keys[firsts], kind="stable")]):
         return keys
-    # The numbers may start again in each class.
-    return (
-        within_classes if _resemble(X, y, within_classes, np.argsort(within_classes, kind="stable")) else None
-    )
+    if _resemble(X, y, within_classes, np.argsort(within_classes, kind="stable")):
+        # Either the numbers start again in each class, or a few subjects or families span classes.
+        return within_classes if 2 * n_crossings > keys.max() else keys
+    return keys if candidate.is_named else None  # keeping strangers together does little harm
+
+
+def _are_many(keys: Ints, y: Ints) -> bool:
+    """Whether each class has several blocks. A rare class may have too few rows for that."""
+    has_several = _blocks_by_class(keys, y) >= FEWEST_PER_CLASS
+    is_rare = np.bincount(y) < FEWEST_PER_CLASS * len(y) / (keys.max() + 1)
+    return bool(has_several.any() and (has_several | is_rare).all())
 
 
 def _blocks_by_class(keys: Ints, y: Ints) -> Ints:
@@ -151,8 +167,13 @@ def _resemble(X: Floats, y: Ints, keys: Ints, order: Ints) -> bool:
     rows = np.union1d(np.vstack([sharing, bordering]), rng.permutation(len(y))[:_MOST_PAIRS])
     profiles = _profiles(X[rows, :: ceil_div(X.shape[1], _MOST_COLUMNS)], y[rows])
 
+    n_classmates = np.maximum(np.bincount(y[rows]) - 1, 1)
+
     def likeness(places: Ints) -> Floats:
-        return np.vecdot(profiles[places[:, 0]], profiles[places[:, 1]])
+        """Classmates depart from their mean in opposite directions on average, which is made up for."""
+        first, second = y[rows[places]].T
+        cosines = np.vecdot(profiles[places[:, 0]], profiles[places[:, 1]])
+        return cosines + (first == second) / n_classmates[first]
 
     strangers = rng.integers(len(rows), size=(2 * _MOST_PAIRS, 2))
     spread = likeness(strangers[keys[rows[strangers[:, 0]]] != keys[rows[strangers[:, 1]]]]).std()

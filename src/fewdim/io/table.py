@@ -2,18 +2,21 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from ..checks.findings import Finding
 from ..errors import InputError
 from .formats.column_names import NameList, left_out, split_list
 from .formats.files import FilePath
 from .formats.grid import Grid
-from .roles import id_stems, measurements, replicates
+from .roles import measurements
 from .roles.labels import as_known, choose_classes, only_label, question_about_na, typed
 from .roles.metadata import read_metadata
+from .roles.replicates import found_groups, named_groups
 from .roles.samples import Samples, Source, orient_by_label
 from .roles.second_files import second_grid
 from .roles.summaries import summary_samples
@@ -44,6 +47,10 @@ class Table:
         The other columns, also those of the label file, as float64 or as text with None for gaps.
     independent : bool
         Whether `groups="none"` declared the samples independent.
+    grouping : Finding or None
+        Why samples are in `groups` although none were named.
+    group_names : list of str
+        What `groups` named: columns, or "id-stem".
     """
 
     X: pd.DataFrame
@@ -56,6 +63,8 @@ class Table:
     display_names: dict[str, str] = field(default_factory=dict)
     metadata: pd.DataFrame = field(default_factory=pd.DataFrame)
     independent: bool = False
+    grouping: Finding | None = None
+    group_names: list[str] = field(default_factory=list)
 
     def summary(self) -> dict[str, Any]:
         """What was read, ready for JSON."""
@@ -102,7 +111,8 @@ def read_table(
         The column or row of labels. By default, the only plausible one.
     groups : list of str or "none", optional
         The columns that together identify replicates. "id-stem" stands for the sample id without its last
-        part, and "none" declares the samples independent.
+        part, and "none" declares the samples independent. By default, the ids and the metadata are searched
+        for replicates.
     id : str, optional
         The column of sample ids.
     drop, variables : list of str or path, optional
@@ -124,8 +134,8 @@ def read_table(
         Further spellings of a missing value.
     decimal : {".", ","}, optional
     ask : bool
-        If False, as in `fewdim inspect`, questions about the label and replicates go into `notes` instead
-        of stopping the reading, and `y` may be None.
+        If False, as in `fewdim inspect`, questions about the label go into `notes` instead of stopping the
+        reading, and `y` may be None.
 
     Raises
     ------
@@ -133,15 +143,13 @@ def read_table(
         If the file cannot be read, or could be read in more than one way.
     """
     source = Source(path, target, id, labels, samples_in, sheet, na, decimal)
-    samples = source.open(lambda *views: orient_by_label(*views, source.target))
+    samples = source.open(partial(orient_by_label, target=source.target))
     grid, notes = samples.data, samples.notes
-    group_names = split_list(groups, samples.has)
-    is_independent = [name.lower() for name in group_names] == ["none"]
-    group_names = [] if is_independent else group_names
+    group_names, is_independent = _group_names(groups, samples)
     described = {name: samples.locate(name, "Metadata") for name in split_list(metadata, samples.has)}
-    target = _target_column(samples, source, [*group_names, *described], ask)
-    target_name = None if target is None else samples.annotations.names[target]
-    rows, labels = _labelled_rows(samples, target, classes, ask)
+    label_column = _target_column(samples, source, [*group_names, *described], ask)
+    target_name = None if label_column is None else samples.annotations.names[label_column]
+    rows, texts = _labelled_rows(samples, label_column, classes, ask)
     taken = {column for name in [target_name, *described] if name for column in grid.finder.fits(name)}
     asked_for = {column for name in split_list(variables, samples.has) for column in grid.finder.fits(name)}
     id_column = samples.id_column(source.id, taken | asked_for)
@@ -151,25 +159,27 @@ def read_table(
     taken |= group_columns if id_column is None else {*group_columns, id_column}
 
     codes = None if names is None else second_grid(names, source.path, grid, None)
-    columns, reasons, shown = choose_variables(samples, rows, labels, taken, variables, drop, rank, codes)
+    columns, reasons, shown = choose_variables(samples, rows, texts, taken, variables, drop, rank, codes)
     numbers = measurements.values(grid, rows, columns)
     ids, id_name = samples.ids(id_column)
-    if not (kept := _real_samples(numbers, ids[rows], labels, grid.source, notes)).all():
-        rows, numbers, labels = rows[kept], numbers[kept], None if labels is None else labels[kept]
+    if not (kept := _real_samples(numbers, ids[rows], texts, grid.source, notes)).all():
+        rows, numbers, texts = rows[kept], numbers[kept], None if texts is None else texts[kept]
 
-    keys = None
-    if group_names:
-        parts = [_group_column(samples, name, id_column, rows) for name in group_names]
-        keys = replicates.combine(parts, ids[rows], notes)
-    elif not is_independent:
-        keys = _implied_groups(samples, rows, labels, id_column, target, list(reasons), ask)
     header = [shown.get(grid.names[column], grid.names[column]) for column in columns.tolist()]
     X = pd.DataFrame(numbers, columns=header, copy=False)
-    y = None if labels is None else typed(labels, str(target_name))
-    about = read_metadata(samples, rows, (reasons.keys() - set(columns.tolist())) | group_columns, target)
+    y = None if texts is None else typed(texts, str(target_name))
+    about = read_metadata(
+        samples, rows, (reasons.keys() - set(columns.tolist())) | group_columns, label_column
+    )
     about = about.drop(columns=[owner.names[column] for owner, column in described.values()], errors="ignore")
     about = pd.concat([_metadata(samples, described, rows), about], axis=1)
-    return Table(X, y, keys, ids[rows], notes, target_name, id_name, shown, about, is_independent)
+    table = Table(X, y, None, ids[rows], notes, target_name, id_name, shown, about, is_independent)
+    if group_names:
+        table.groups, table.group_names = named_groups(samples, group_names, id_column, rows), group_names
+    elif texts is not None and not is_independent:
+        own_ids = None if id_column is None else table.ids
+        table.groups, table.grouping = found_groups(numbers, texts, own_ids, about, notes)
+    return table
 
 
 def read_new_samples(
@@ -181,6 +191,7 @@ def read_new_samples(
     target: str | None = None,
     aliases: Mapping[str, str] | None = None,
     metadata: NameList | None = None,
+    groups: NameList | None = None,
     **options: Any,
 ) -> Table:
     """Read every sample of a file, with exactly the `required` columns in that order.
@@ -188,13 +199,13 @@ def read_new_samples(
     `aliases` maps a required name to a code that the file may use instead, and `absent="zero"` fills the
     columns that it lacks. If the file has the column `target`, `y` holds its labels, spelled as in
     `known_classes`, with None where a label is empty. `Table.metadata` holds exactly the columns that
-    `metadata` names. The `options` are those of `Source`.
+    `metadata` names, and `Table.groups` is filled only as `groups` says. The `options` are those of `Source`.
     """
     if absent not in (None, "zero"):
         raise InputError(f"--absent can only be 'zero', not {absent!r}.")
     wanted, codes = [str(name) for name in required], aliases or {}
     source = Source(path, target, **options)
-    samples = source.open(lambda *views: orient_by_required(*views, wanted, codes), keep_empty=True)
+    samples = source.open(partial(orient_by_required, required=wanted, aliases=codes), keep_empty=True)
     grid, notes = samples.data, samples.notes
     columns = find_required(grid, wanted, codes, absent == "zero", notes)
     rows = np.arange(grid.n_rows)
@@ -215,10 +226,20 @@ def read_new_samples(
         texts[summary_samples(numbers, ids, texts)] = ""  # a mean is predicted, but not scored
         known = [] if known_classes is None else np.asarray(list(known_classes), dtype=object).tolist()
         y = as_known(texts, known, samples.annotations.names[column], notes)
+    group_names = _group_names(groups, samples)[0]
+    keys = named_groups(samples, group_names, id_column, rows) if group_names else None
+    taken |= {column for name in group_names for column in grid.finder.fits(name)}
     ignored = [name for column, name in enumerate(grid.names) if column not in taken and column != id_column]
     notes += left_out(ignored, grid.noun, "that the model does not need")
     X, about = pd.DataFrame(numbers, columns=wanted, copy=False), _metadata(samples, described, rows)
-    return Table(X, y, None, ids, notes, None if y is None else str(y.name), id_name, metadata=about)
+    target_name = None if y is None else str(y.name)
+    return Table(X, y, keys, ids, notes, target_name, id_name, metadata=about, group_names=group_names)
+
+
+def _group_names(groups: NameList | None, samples: Samples) -> tuple[list[str], bool]:
+    """The names that `groups` lists, and whether it declares the samples independent instead."""
+    names = split_list(groups, samples.has)
+    return ([], True) if [name.lower() for name in names] == ["none"] else (names, False)
 
 
 def _metadata(samples: Samples, described: dict[str, tuple[Grid, int]], rows: np.ndarray) -> pd.DataFrame:
@@ -271,37 +292,3 @@ def _real_samples(numbers: np.ndarray, ids: np.ndarray, labels: Any, source: str
     notes += left_out(ids[is_empty], "sample", "with no measurement")
     notes += left_out(ids[is_summary], "row", "as summaries of the samples")
     return ~(is_empty | is_summary)
-
-
-def _group_column(samples: Samples, name: str, id_column: int | None, rows: np.ndarray) -> np.ndarray:
-    if name != id_stems.KEYWORD or samples.has(name):
-        return samples.named_column(name, "--groups")[rows]
-    if id_column is None:
-        raise InputError(f"--groups {name} needs sample ids. Name their column with --id.")
-    return id_stems.stems(samples.data.column(id_column, rows))
-
-
-def _implied_groups(
-    samples: Samples,
-    rows: np.ndarray,
-    labels: np.ndarray | None,
-    id_column: int | None,
-    target: int | None,
-    left_out: list[int],
-    ask: bool,
-) -> np.ndarray | None:
-    """Ids that repeat within classes are groups. Any other sign of replicates is a question for the user."""
-    grid, joined = samples.data, samples.joined
-    columns = {grid.names[column]: grid.column(column, rows) for column in left_out[:200]}
-    if joined is not None:
-        others = [c for c in range(min(len(joined.labels.names), 200)) if c not in (target, joined.labels_id)]
-        columns |= {joined.labels.names[column]: joined.column(column)[rows] for column in others}
-    ids = None if id_column is None else (grid.names[id_column], grid.column(id_column, rows))
-    classes = np.zeros(len(rows), int) if labels is None else pd.factorize(labels)[0]
-    keys, suspects = replicates.infer(ids, columns, classes, samples.notes)
-    if suspects:
-        _raise_or_note(InputError(replicates.question(grid.source, suspects)), ask, samples.notes)
-    elif ids is not None and (note := id_stems.replicate_note(*ids, classes)):
-        keys = replicates.combine([id_stems.stems(ids[1])], ids[1], [])
-        samples.notes.append(note)
-    return keys

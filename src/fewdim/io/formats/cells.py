@@ -116,7 +116,8 @@ def frame_cells(source: str, frame: pd.DataFrame, measured: pd.DataFrame | None 
     stored[1:, is_number] = frame.loc[:, is_number].to_numpy(float, na_value=np.nan)
     is_number &= (kinds == "f") | ~(stored >= 2**53).any(axis=0)  # long integer ids would lose digits
     stored[:, ~is_number] = np.nan
-    words = frame.loc[:, ~is_number].astype(object).fillna("").to_numpy().ravel()
+    words = frame.loc[:, ~is_number].astype(object).to_numpy().ravel()
+    words = np.where(pd.isna(words), "", words)
     pool = pa.array(["", *map(str, frame.columns), *map(str, words)], pa.string())
     places = np.zeros(stored.shape, np.int32)
     places[0] = 1 + np.arange(len(kinds))

@@ -24,7 +24,7 @@ def open_grid(cells: Cells, spelling: Spelling, samples_in: str | None, notes: l
     rows = np.arange(len(cells.lengths))[: np.flatnonzero(comments).max(initial=0) + 50]
     corner = cells.text(rows, np.arange(cells.width)[:60]).reshape(len(rows), -1)
     top = "\n".join("\t".join(["", *row, ""]).replace("\n", " ") for row in corner)
-    if re.search(r"\tRun\t.*\tPrecursor\.Id\t", top):
+    if re.search(r"\tRun\t(?:.*\t)?Precursor\.Id\t", top):
         raise InputError(f"{cells.source} is DIA-NN's long report. Use its report.pg_matrix.tsv instead.")
     for tool in TOOLS:
         found = samples_in in (None, tool.samples_in) and re.search(tool.sign, top, re.IGNORECASE)

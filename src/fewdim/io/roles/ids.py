@@ -70,5 +70,5 @@ def contained(outer: Iterable[str], inner: Collection[str]) -> dict[str, str]:
 
 def closest_pair(ours: Iterable[str], theirs: Iterable[str]) -> str:
     pairs = product(list(filter(None, ours))[:500], list(filter(None, theirs))[:10])
-    best = max(pairs, key=lambda pair: SequenceMatcher(None, *map(key, pair)).ratio(), default=None)
+    best = max(pairs, key=lambda ids: SequenceMatcher(None, key(ids[0]), key(ids[1])).ratio(), default=None)
     return "" if best is None else f" The closest pair is {best[0]!r} and {best[1]!r}."

@@ -7,14 +7,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ...checks.names import SUBJECTS
 from ..formats.cells import matching
 
 _GAP = r"[\s_.#-]*"
 _NUMBER = rf"(?:{_GAP}(?:id|no|nr|num|number|code|name|index|idx|order|key))?{_GAP}"
-_SUBJECTS = (
-    "subject|subj|patient|participant|individual|person|donor|volunteer|speaker|animal|mouse|rat|host|"
-    "family|litter|cage|pair|twin|pid"
-)
 _SAMPLES = "sample|specimen|spectrum|file|id|uid|name|barcode|accession|record|case|obs|observation"
 _RUNS = (
     "batch|plate|well|run|injection|inj|acquisition|measurement|analysis|replicate|rep|repeat|block|lot|rack|"
@@ -26,7 +23,7 @@ WEAK_LABEL = "(?i)group|treatment|condition|status|type|species|phenotype|genoty
 ROW_NAMES = rf"(?i)|unnamed{_GAP}:?{_GAP}\d+|__index_level_\d+__|level_0|row{_GAP}names?|\.\.\.1"
 COUNTER = rf"#|[Nn]o\.?|(?i:(?:row|line|index|idx|order|nr|number|s\.?no){_NUMBER})"  # NO is nitric oxide
 SAMPLE_ID = rf"(?i){_GAP}(?:{_SAMPLES}){_NUMBER}"
-SUBJECT = rf"(?i)(?:{_SUBJECTS}|group){_NUMBER}|.*[\s_.-](?:{_SUBJECTS}){_GAP}(?:id|no|number|code)"
+SUBJECT = rf"(?i)(?:{SUBJECTS}|group){_NUMBER}|.*[\s_.-](?:{SUBJECTS}){_GAP}(?:id|no|number|code)"
 ANY_ID = r".*(?:[\s_.-](?i:id)|[a-z]I[Dd])"
 DATE = r"(?i)(?:.*[\s_.-])?(?:date|datetime|timestamp)|date[\s_.-].*"
 RUN = rf"(?i)(?:(?:sample|{_RUNS}){_GAP})?(?:{_RUNS}|study|cohort){_NUMBER}"
@@ -39,10 +36,15 @@ AXIS = r"(?i)(?:x|nm|ppm)?[ _]?0[ _]?(?:nm|ppm|cm.*)?"  # the shapes of such a s
 DEMOGRAPHIC = r"(?i)(?:age|sex|gender|bmi|(?:body.)?weight|height)(?:[\s_.(\[].*)?"
 
 
-def series(names: Sequence[str]) -> tuple[str, np.ndarray]:
-    """The shape that most names share, such as M0 for M1…M236, and where they are."""
+def shapes_of(names: Sequence[str]) -> list[str]:
+    """Each name with 0 for its numbers, so that M1 and M236 are both M0."""
     digits = r"-?\d(?:[\d.,_/-]*\d)?(?: \(\d+\))?"
-    shapes = pc.replace_substring_regex(pa.array(names, pa.string()), digits, "0").to_pylist()
+    return pc.replace_substring_regex(pa.array(names, pa.string()), digits, "0").to_pylist()
+
+
+def series(names: Sequence[str]) -> tuple[str, np.ndarray]:
+    """The shape that most names share, and where they are."""
+    shapes = shapes_of(names)
     shape, size = max(Counter(shapes).items(), key=lambda item: item[1], default=("", 0))
     return shape, np.flatnonzero(
         (np.array(shapes, dtype=object) == shape) & (size >= max(8, 0.75 * len(names)))

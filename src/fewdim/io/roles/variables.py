@@ -12,11 +12,12 @@ from ..formats.column_names import Finder, NameList, left_out, split_list
 from ..formats.files import read_lines
 from ..formats.grid import Grid
 from . import measurements
+from .name_hints import shapes_of
 from .samples import Samples
 from .second_files import shown_names
 from .summaries import other_ranks, summary_variables
 
-_MOST_SET_ASIDE = 20  # more columns than this, left out by an option, are measurements and no metadata
+_MOST_SET_ASIDE = 50  # more columns than this, left out by an option, are measurements and no metadata
 
 
 def choose_variables(
@@ -53,8 +54,7 @@ def choose_variables(
         notes += left_out([grid.names[c] for c in unused], grid.noun, "not in --variables")
     notes += left_out([grid.names[column] for column in dropped], grid.noun, "as asked")
     columns = np.setdiff1d(columns, dropped)
-    if len(set_aside := np.setdiff1d(measured, columns)) <= _MOST_SET_ASIDE:
-        reasons |= dict.fromkeys(set_aside.tolist(), "")
+    reasons |= dict.fromkeys(_set_aside(grid, measured, columns), "")
     if not len(columns):
         remedy = "Name them with --variables, or check --samples-in."
         raise InputError(f"{grid.source} has no {grid.noun} of measurements left. {' '.join(notes)} {remedy}")
@@ -62,6 +62,17 @@ def choose_variables(
         notes.append(f"Repeated names were numbered to keep them apart: {listing(repeats)}.")
     used = {grid.names[column] for column in columns} if shown else set()
     return columns, reasons, {code: name for code, name in shown.items() if code in used}
+
+
+def _set_aside(grid: Grid, measured: np.ndarray, used: np.ndarray) -> list[int]:
+    """What the options left out as metadata: a few columns, and no members of a series such as M1, M2, …"""
+    if not (is_unused := ~np.isin(measured, used)).any():
+        return []
+    shapes = pd.Series(shapes_of([grid.header[column] for column in measured]))
+    in_series = shapes.duplicated(keep=False) & shapes.isin(shapes[~is_unused])
+    in_series |= shapes.map(shapes.value_counts()) >= 8
+    others = measured[is_unused & ~in_series.to_numpy()].tolist()
+    return others if len(others) <= _MOST_SET_ASIDE else []
 
 
 def _selected(finder: Finder, option: NameList | None, flag: str) -> list[int]:
