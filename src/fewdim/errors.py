@@ -9,9 +9,12 @@ class InputError(ValueError):
 
 def listing(items: Iterable[object], limit: int = 8) -> str:
     """Quote the first few items for a message, and count the rest."""
-    quoted = [repr(str(item)) for item in items]
-    rest = f" and {len(quoted) - limit:,} more" if len(quoted) > limit else ""
-    return ", ".join(quoted[:limit]) + rest
+    return brief_list([repr(str(item)) for item in items], limit)
+
+
+def brief_list(texts: list[str], limit: int) -> str:
+    rest = f" and {len(texts) - limit:,} more" if len(texts) > limit else ""
+    return ", ".join(texts[:limit]) + rest
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:

@@ -128,7 +128,8 @@ def _finding(suspect: Suspect, evidence: Evidence, template: str) -> Finding:
 
 def _is_one_band(factor: Factor, y: Ints) -> bool:
     """Whether the classes meet in one band at most, where the number still splits them."""
-    return np.count_nonzero(np.count_nonzero(dummies(factor.levels).T @ dummies(y), axis=1) > 1) <= 1
+    n_classes = np.count_nonzero(dummies(factor.levels).T @ dummies(y), axis=1)
+    return bool(np.count_nonzero(n_classes > 1) <= 1)
 
 
 def _partly(suspect: Suspect, evidence: Evidence) -> Finding | None:
@@ -152,8 +153,8 @@ def _explained(suspect: Suspect, evidence: Evidence) -> Finding:
 
 def aliased(name: str) -> Finding:
     sentence = (
-        f"Each level of {name!r} holds one class, or nearly, so the two cannot be told apart: the difference may "
-        "be that of the levels. Measure the classes side by side; or, if each class has at least three levels, "
-        f"use --groups {name!r}."
+        f"Each level of {name!r} holds one class, or nearly, so the two cannot be told apart: the difference "
+        "may be that of the levels. Measure the classes side by side; or, if each class has at least three "
+        f"levels, use --groups {name!r}."
     )
     return Finding("confounder", sentence, [name], "overturns")

@@ -17,7 +17,7 @@ from ..design.design import Design
 N_PERMUTATIONS = 999
 # The rest of the usual 5% is for the differences that only a classifier can see.
 ALPHA = 0.04
-_FDR_PERMUTATIONS = 199
+_FDR_PERMUTATIONS, _MOST_SHUFFLED = 199, 1_000_000
 _MOST_UNITS = 2000  # beyond this, validation itself shows the smallest difference that matters
 _MOST_FACTORS = 10
 _TOP_COUNTS = (1, 3, 10, 30, 100, 300, 1000, 3000)
@@ -84,7 +84,7 @@ class Units:
         rows = sample_rows(self.y, _MOST_UNITS)
         design, y = self.design.subset(rows), self.y[rows]
         adjust = Adjustment(design.pools(y), self.controls[rows])
-        values = _unit_columns(adjust(self.values[rows]))
+        values = unit_columns(adjust(self.values[rows]))
         targets = orthonormal(adjust((dummies(self.y) if targets is None else targets)[rows]))
         if not (targets.size and values.size):
             return 1.0
@@ -98,24 +98,30 @@ class Units:
             scores = np.maximum(scores, sparse.max(axis=1) - 1)
         return float(np.mean(scores >= scores[0] - 1e-3))
 
+    def explained(self) -> Floats:
+        """The share of each variable's variance, beside the design, that the classes explain."""
+        adjust = self.adjustment()
+        return _shares(adjust(self.values), orthonormal(adjust(dummies(self.y))))
+
     def effects(self, seed: int) -> Effects:
         """A linear model of each variable on the classes, beside the design."""
         adjust = self.adjustment()
         values, members = adjust(self.values), adjust(dummies(self.y))
         targets = orthonormal(members)
-        explained, totals = np.square(targets.T @ values).sum(axis=0), np.einsum("ij,ij->j", values, values)
+        totals = np.einsum("ij,ij->j", values, values)
         freedom = adjust.freedom - targets.shape[1]
         tested = (totals > 0) & (freedom > 0) & (targets.size > 0)
         sizes, (p_values, q_values) = np.full(len(totals), np.nan), np.ones((2, len(totals)))
         if tested.any():
             values, totals = values[:, tested], totals[tested]
-            unexplained = np.clip(1 - explained[tested] / totals, 1e-15, 1)
+            unexplained = np.clip(1 - _shares(values, targets), 1e-15, 1)
             means = np.linalg.pinv(members, 1e-10) @ values
             gaps = means[1] - means[0] if len(means) == 2 else np.ptp(means, axis=0)
             sizes[tested] = gaps / np.sqrt(totals * unexplained / freedom)
             p_values[tested] = betainc(freedom / 2, targets.shape[1] / 2, unexplained)
             # A variable that few samples have falls into a small class far more often than the F test allows.
-            orders = self.design.shuffles(self.y, np.random.default_rng(seed), _FDR_PERMUTATIONS)
+            count = int(np.clip(_MOST_SHUFFLED // len(self.y), 1, _FDR_PERMUTATIONS))
+            orders = self.design.shuffles(self.y, np.random.default_rng(seed), count)
             null = _explained(values / np.sqrt(totals), targets, orders, adjust)
             by_chance = _chance_shares(1 - unexplained, null)
             q_values[tested] = false_discovery_control(np.maximum(p_values[tested], by_chance))
@@ -127,7 +133,7 @@ class Adjustment:
 
     def __init__(self, pools: Ints, controls: Floats) -> None:
         self.pools = pools
-        self.basis = orthonormal(_unit_columns(self._centred(controls)))
+        self.basis = orthonormal(unit_columns(self._centred(controls)))
         self.freedom = len(pools) - (int(pools.max()) + 1) - self.basis.shape[1]
 
     def _centred(self, columns: Floats) -> Floats:
@@ -145,7 +151,11 @@ def _without_rounding(rest: Floats, whole: Floats, share: float) -> Floats:
     return rest
 
 
-def _unit_columns(columns: Floats) -> Floats:
+def _shares(values: Floats, basis: Floats) -> Floats:
+    return np.square(basis.T @ values).sum(axis=0) / np.maximum(np.einsum("ij,ij->j", values, values), 1e-300)
+
+
+def unit_columns(columns: Floats) -> Floats:
     lengths = np.linalg.norm(columns, axis=0)
     return columns[:, lengths > 0] / lengths[lengths > 0]
 
@@ -185,7 +195,7 @@ def _without_factors(values: Floats, freedom: int) -> Floats | None:
     stands_out = lengths > 1.1 * (1 + np.sqrt(values.shape[1] / freedom))  # the Marchenko-Pastur edge
     if not stands_out.any():
         return None
-    rest = _unit_columns(_without_rounding(values - (scores * lengths * stands_out) @ axes, values, 1e-6))
+    rest = unit_columns(_without_rounding(values - (scores * lengths * stands_out) @ axes, values, 1e-6))
     return rest if rest.size else None
 
 

@@ -51,7 +51,7 @@ class Link:
 
 
 def factors_of(name: str, column: pd.Series, y: Ints, n_units: int) -> Iterator[Factor]:
-    """The ways to read a column. Batch numbers are levels, ages are numbers, and some columns could be both."""
+    """The ways to read a column: batch numbers are levels, ages are numbers, and some could be both."""
     numbers, is_date = _numbers(column)
     levels = pd.factorize(np.where(column.isna(), "", spellings(column)))[0]
     n_levels = levels.max() + 1

@@ -24,7 +24,7 @@ _FEWEST_CLUMPS = 4
 
 
 def near_copies(prepared: Floats, y: Ints) -> Ints:
-    """Group numbers that duplicates and near-copies share; in the values, or in each row's pattern of them."""
+    """Group numbers that duplicates and near-copies share; in the values, or in each row's pattern."""
     groups = np.arange(len(y))
     if len(y) < 2 * _SMALL:
         return groups

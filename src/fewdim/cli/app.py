@@ -8,7 +8,7 @@ import typer
 
 from .. import __version__
 from ..errors import InputError
-from .options import Absent, Data, Json, Reading, Seed, Selecting, Validating, Writing, with_groups
+from .options import Absent, Data, Designing, Json, Reading, Seed, Selecting, Validating, Writing, with_groups
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -72,13 +72,14 @@ def compare(
     ] = None,
     reading: Reading,
     selecting: Selecting,
+    designing: Designing,
     validating: Validating,
     writing: Writing,
 ) -> None:
     """Validate every method on the same folds, and recommend one."""
     from .validation import Run
 
-    Run(data, reading, selecting, validating, writing).compare(methods)
+    Run(data, reading, selecting, designing, validating, writing).compare(methods)
 
 
 @command
@@ -92,6 +93,7 @@ def fit(
     ] = None,
     reading: Reading,
     selecting: Selecting,
+    designing: Designing,
     validating: Validating,
     writing: Writing,
 ) -> None:
@@ -99,7 +101,7 @@ def fit(
     from .settings import parse_settings
     from .validation import Run
 
-    Run(data, reading, selecting, validating, writing).fit(method, parse_settings(settings or []))
+    Run(data, reading, selecting, designing, validating, writing).fit(method, parse_settings(settings or []))
 
 
 @command
@@ -111,12 +113,16 @@ def predict(
         str | None, typer.Option("--output", "-o", metavar="OUT.csv", help="By default, standard output.")
     ] = None,
     absent: Absent = None,
+    groups: Annotated[
+        list[str] | None,
+        typer.Option(metavar="A,B", help="For a paired model: the subjects' columns, if not as in training."),
+    ] = None,
     reading: Reading,
 ) -> None:
     """Classify new samples with a saved model."""
     from .prediction import predict_file
 
-    predict_file(model, data, output, absent, reading)
+    predict_file(model, data, output, absent, groups, reading)
 
 
 @command

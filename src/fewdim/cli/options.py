@@ -16,7 +16,7 @@ def _in_panel(panel: str) -> Callable[..., Any]:
     return option
 
 
-_read, _validate, _write = map(_in_panel, ("Reading", "Validation", "Output"))
+_read, _design, _validate, _write = map(_in_panel, ("Reading", "Study design", "Validation", "Output"))
 
 Text = str | None
 Texts = list[str] | None
@@ -50,6 +50,16 @@ class Selecting:
     rank: Annotated[Text, _read("RANK", "The rank to take from nested taxa; by default species.")] = None
     classes: Annotated[Texts, _read("A,B", "Keep only these classes.")] = None
     names: Annotated[Text, _read("FILE|SHEET", "Maps the variables' codes to the names to show.")] = None
+
+
+@dataclass
+class Designing:
+    """The study behind the table. The names are those of `compare`."""
+
+    site: Annotated[Text, _design("COL", "The site, cohort, batch or instrument of each sample.")] = None
+    covariates: Annotated[Texts, _design("A,B", "Columns such as age and sex, used beside the rest.")] = None
+    paired: Annotated[bool, _design(None, "Compare within the subjects of --groups.", "--paired")] = False
+    unchecked: Annotated[Texts, _design("A,B", "Columns known to be no confounder or bookkeeping.")] = None
 
 
 @dataclass

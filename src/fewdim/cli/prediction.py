@@ -22,7 +22,9 @@ from .options import Reading
 from .reading import description, files_named, leave_unscored
 
 
-def predict_file(path: str, data: str, output: str | None, absent: str | None, reading: Reading) -> None:
+def predict_file(
+    path: str, data: str, output: str | None, absent: str | None, groups: list[str] | None, reading: Reading
+) -> None:
     if is_model_file(data) and not is_model_file(path):
         raise InputError(f"The model comes first: fewdim predict {shlex.join([data, path])}")
     if output is not None:
@@ -34,7 +36,7 @@ def predict_file(path: str, data: str, output: str | None, absent: str | None, r
             f"{path} has no column names to match. Fit the model on a data frame, and save it again."
         )
     require_unique(saved.model.feature_names_in_)
-    table = _read(saved, data, absent, reading)
+    table = _read(saved, data, absent, groups, reading)
     with terminal.compilation_notice(), np.errstate(all="ignore"):
         results = _results(saved.model, table)
     if output is None:
@@ -56,7 +58,23 @@ def _flags_outliers(model: Any) -> bool:
     return isinstance(model, Model) and model.domain_ is not None
 
 
-def _read(saved: ModelFile, data: str, absent: str | None, reading: Reading) -> Table:
+def _subject_columns(saved: ModelFile, groups: list[str] | None) -> list[str] | None:
+    if not (isinstance(saved.model, Model) and saved.model.paired_):
+        if groups:
+            raise InputError(
+                "--groups is for a paired model, and this one takes each sample alone. Leave it out."
+            )
+        return None
+    need = "The model is paired: it compares the samples of one subject, so it needs them together."
+    if not (names := groups or saved.groups):
+        raise InputError(f"{need} Name the subjects' column with --groups.")
+    terminal.note(f"{need} It finds the subjects in {listing(names)}; --groups names other columns.")
+    return names
+
+
+def _read(
+    saved: ModelFile, data: str, absent: str | None, groups: list[str] | None, reading: Reading
+) -> Table:
     known = saved.model.classes_.tolist() if isinstance(saved.model, Classifier) else []
     options = asdict(replace(reading, target=reading.target or saved.target))
     table = read_new_samples(
@@ -65,6 +83,8 @@ def _read(saved: ModelFile, data: str, absent: str | None, reading: Reading) -> 
         known_classes=known,
         absent=absent,
         aliases=saved.aliases,
+        metadata=saved.model.covariates_ if isinstance(saved.model, Model) else None,
+        groups=_subject_columns(saved, groups),
         **options,
     )
     if table.y is None and (reading.target or reading.labels):
@@ -88,6 +108,8 @@ def _weak_spots(model: Any, table: Table, absent: str | None) -> list[str]:
     """Notes on predictions that rest on less than they seem to."""
     used = table.X[model.feature_names_in_[model.used_variables()]]
     if not used.shape[1]:
+        if table.metadata.shape[1]:
+            return ["The model uses no variable: its predictions come from the covariates alone."]
         return ["The model is the baseline: it uses no variable, so every prediction is a guess."]
     notes, missing = [], used.isna().to_numpy()
     share = f"of the {counted(used.shape[1], 'variable')} that the model decides by"
@@ -106,12 +128,10 @@ def _weak_spots(model: Any, table: Table, absent: str | None) -> list[str]:
 
 def _results(model: Any, table: Table) -> pd.DataFrame:
     """The id, the class and the probabilities; for a transformer, the id and its outputs."""
-    # A bare selector wants every column, but gives no weight to those that it dropped.
-    X = (
-        table.X
-        if isinstance(model, Model)
-        else table.X.reindex(columns=model.feature_names_in_, fill_value=0.0)
-    )
+    if isinstance(model, Model):
+        X = model.rows(pd.concat([table.X, table.metadata], axis=1), table.groups)
+    else:  # a bare selector wants every column, but gives no weight to those that it dropped
+        X = table.X.reindex(columns=model.feature_names_in_, fill_value=0.0)
     if isinstance(model, Classifier):
         numbers, names = model.predict_proba(X), [f"p_{name}" for name in model.classes_]
     else:

@@ -4,6 +4,7 @@ import os
 import re
 from dataclasses import asdict, replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -44,9 +45,15 @@ def aliases_of(table: Table) -> dict[str, str]:
 
 
 def read_test(
-    path: str, data: str, training: Table, reading: Reading, selecting: Selecting, validating: Validating
+    path: str,
+    data: str,
+    training: Table,
+    reading: Reading,
+    selecting: Selecting,
+    validating: Validating,
+    **needs: Any,
 ) -> Table:
-    """The held-out table, read as the training table was."""
+    """The held-out table, read as the training table was. `needs` names its covariates and subjects."""
     same_format = Path(path).suffix.lower() == Path(data).suffix.lower()
     options = replace(
         reading,
@@ -61,6 +68,7 @@ def read_test(
         known_classes=known,
         absent=validating.absent,
         aliases=aliases_of(training),
+        **needs,
         **asdict(options),
     )
     if test.y is None:

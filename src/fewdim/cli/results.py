@@ -5,10 +5,9 @@ from typing import Any
 import pandas as pd
 
 from ..diagnostics.variables import variable_table
-from ..errors import counted
+from ..errors import brief_list, counted
 from ..evaluation.judging import ALPHA
 from ..evaluation.result import Comparison, describe_tuning
-from ..report.wording import has_findings
 from . import terminal
 from .terminal import figure
 
@@ -16,6 +15,7 @@ _LEGEND = (
     "p: McNemar's test against the lowest balanced error. "
     f"* recommended: the fewest variables among those with p above {ALPHA}."
 )
+_FIGURES = ["balanced", "95% interval", "AUC", "95% interval"]
 _MOST_VARIABLES = 20
 _MOST_CONFUSED_CLASSES = 8
 
@@ -32,10 +32,47 @@ def print_result(result: Comparison, one_method: bool) -> None:
         _print_permutation(
             content["permutation"], result.recommended if one_method else "the best method run"
         )
-    if result[result.recommended].n_features:
+    _print_designs(content)
+    if result[result.recommended].n_features and not result.is_overturned:
         _print_variables(result, content["data"]["n_features"])
         _print_shorter_list(content["methods"], result[result.recommended].n_features)
         _print_classes(result, content["recommended"])
+        if content["test"]:
+            _print_test(content["test"], [str(name) for name in result.classes])
+
+
+def _print_designs(content: dict[str, Any]) -> None:
+    if sites := content["sites"]:
+        terminal.heading("Each site, held out in turn")
+        rows = [[site["name"], f"{site['n_samples']:,}", *_figures(site)] for site in sites]
+        terminal.table([["site", "samples", *_FIGURES], *rows])
+    if covariates := content["covariates"]:
+        terminal.heading("What the variables add to the covariates")
+        rows = [[name, *_figures(covariates[name])] for name in ("covariates", "variables", "both")]
+        terminal.table([["model", *_FIGURES], *rows])
+
+
+def _figures(own: dict[str, Any]) -> list[str]:
+    return [
+        figure(own["balanced_error"]),
+        _span(own["interval"]),
+        figure(own["auc"]),
+        _span(own["auc_interval"]),
+    ]
+
+
+def _span(interval: list[float] | None) -> str:
+    return "-".join(map(figure, interval or []))
+
+
+def _print_test(test: dict[str, Any], predicted: list[str]) -> None:
+    terminal.heading("The test set")
+    terminal.table([["samples", *_FIGURES], [f"{test['n_samples']:,}", *_figures(test)]], left=())
+    if len(test["classes"]) <= _MOST_CONFUSED_CLASSES:
+        rows = [
+            [name, *map(str, counts)] for name, counts in zip(test["classes"], test["confusion"], strict=True)
+        ]
+        terminal.table([["true, then predicted", *predicted], *rows])
 
 
 def _print_shorter_list(rows: list[dict[str, Any]], n_features: int) -> None:
@@ -57,11 +94,11 @@ def _cells(row: dict[str, Any]) -> dict[str, str]:
     return {
         "error": figure(row["error"]),
         "balanced": figure(row["balanced_error"]),
-        "95% interval": "-".join(map(figure, row["interval"])),
+        "95% interval": _span(row["interval"]),
         "p": terminal.p_value(row["p_value"]),
         "AUC": figure(row["auc"]),
         "vars": f"{row['n_features']:,}",
-    } | ({} if row["test_error"] is None else {"test": figure(row["test_error"])})
+    } | ({} if row["test_error"] is None else {"test": figure(row["test_balanced_error"])})
 
 
 def _print_methods(rows: list[dict[str, Any]], recommended: str | None) -> None:
@@ -82,6 +119,8 @@ def _print_methods(rows: list[dict[str, Any]], recommended: str | None) -> None:
             terminal.say(f"{name.ljust(max(map(len, ['method', *names])))}  {row['status']}: {row['reason']}")
     if recommended:
         terminal.say(_LEGEND, "dim")
+    if "test" in headings:
+        terminal.say("test: the balanced error on the test set.", "dim")
     if any(tuned) and not beside:
         terminal.line()
         choices = [[row["name"], choice] for row, choice in zip(rows, tuned, strict=True) if choice]
@@ -100,22 +139,27 @@ def _print_variables(result: Comparison, n_features: int) -> None:
         terminal.heading(f"The {counted(used, 'variable')} of {result.recommended}")
     else:
         terminal.heading(f"{result.recommended} uses all the variables ({n_features:,}).")
-    if selects or has_findings(result):
+    if selects or result.has_findings:
         _print_ranking(variable_table(result, _MOST_VARIABLES, selectivity=False), selects)
         if used > _MOST_VARIABLES:
             terminal.say(f"and {used - _MOST_VARIABLES:,} more, which --json and --export list.")
 
 
 def _print_ranking(top: pd.DataFrame, with_stability: bool) -> None:
-    legend = f"Importance: {top.attrs['importance']}."
+    legend = f"Importance: {top.attrs['importance']}. q: the false discovery rate of the variable on its own."
     columns = {
         "importance": [f"{value:,.2f}" for value in top["importance"]],
         "highest in": list(map(str, top["higher_in"])),
+        "q": list(map(terminal.p_value, top["q_value"])),
     }
     if with_stability:
-        legend += " Stability: the share of the outer folds that also chose the variable."
+        legend += " Stability: the share of the outer folds that also chose it, or a close substitute."
         columns["stability"] = [f"{share:.0%}" for share in top["stability"]]
-    columns["variable"] = list(map(str, top.index))
+    others = top["substitutes"] if "substitutes" in top else [[]] * len(top)
+    columns["variable"] = [
+        f"{name} (or {brief_list(own, 2)})" if own else str(name)
+        for name, own in zip(top.index, others, strict=True)
+    ]
     terminal.say(legend, "dim")
     terminal.table([list(columns), *zip(*columns.values(), strict=True)], left=(1, len(columns) - 1))
 
@@ -134,8 +178,13 @@ def _print_classes(result: Comparison, recommended: dict[str, Any]) -> None:
         rows = _with_confusion(rows, [[f"{n:,.{int(averaged)}f}" for n in row] for row in found.confusion])
     terminal.table(rows)
     if "positive" in recommended:
-        rates = ", ".join(f"{name} {figure(recommended[name])}" for name in ("sensitivity", "specificity"))
+        rates = ", ".join(
+            f"{name} {figure(recommended[name])} ({_span(recommended[f'{name}_interval'])})"
+            for name in ("sensitivity", "specificity")
+        )
         terminal.say(f"With {recommended['positive']!r} as positive: {rates}. --positive names the class.")
+    if recommended["auc"] is not None:
+        terminal.say(f"AUC {figure(recommended['auc'])} ({_span(recommended['auc_interval'])}).")
 
 
 def _with_confusion(rows: list[list[str]], counts: list[list[str]]) -> list[list[str]]:

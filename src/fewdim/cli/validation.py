@@ -15,10 +15,11 @@ from ..errors import InputError
 from ..evaluation.cluster import on_cluster
 from ..evaluation.comparison import compare, evaluate
 from ..evaluation.result import Comparison
+from ..io.formats.column_names import split_list
 from ..io.output import check_outputs, check_suffix
 from ..io.table import Table, read_table
 from . import results, terminal, tuning
-from .options import Reading, Selecting, Validating, Writing
+from .options import Designing, Reading, Selecting, Validating, Writing
 from .reading import aliases_of, description, files_named, read_test
 
 
@@ -27,6 +28,7 @@ class Run:
     data: str
     reading: Reading
     selecting: Selecting
+    designing: Designing
     validating: Validating
     writing: Writing
 
@@ -45,8 +47,7 @@ class Run:
             terminal.compilation_notice(),
             terminal.progress_bar() as progress,
         ):
-            X = table.X.set_axis(table.ids)
-            result = validate(X, table.y, groups=table.groups, test=test, progress=progress, **options)
+            result = validate(table, test=test, progress=progress, **options, **self._design(table))
         for note in [*result.notes, f"Preprocessing: {result.preprocessing}."]:
             terminal.note(note)
         notes = table.notes + ([] if test is None else [f"Test table: {note}" for note in test.notes])
@@ -90,11 +91,32 @@ class Run:
             "positive": given.positive,
         }
 
+    def _design(self, table: Table) -> dict[str, Any]:
+        given = self.designing
+        return {
+            "site": given.site,
+            "covariates": self._covariates(table),
+            "paired": given.paired,
+            "unchecked": split_list(given.unchecked, lambda name: name in table.metadata or name in table.X),
+        }
+
+    def _covariates(self, table: Table) -> list[str]:
+        return split_list(self.designing.covariates, lambda name: name in table.metadata)
+
     def _read(self) -> tuple[Table, Table | None]:
-        table, test = read_table(self.data, **asdict(self.reading), **asdict(self.selecting)), None
+        design = self.designing
+        if design.paired and not self.selecting.groups:
+            raise InputError("--paired compares samples within subjects. Name their column with --groups.")
+        described = [*filter(None, [design.site]), *(design.covariates or [])]
+        table = read_table(self.data, metadata=described, **asdict(self.reading), **asdict(self.selecting))
+        test = None
         sentences = description(self.data, table)
         if (path := self.validating.test) is not None:
-            test = read_test(path, self.data, table, self.reading, self.selecting, self.validating)
+            needs = {
+                "metadata": self._covariates(table),
+                "groups": table.group_names if design.paired else None,
+            }
+            test = read_test(path, self.data, table, self.reading, self.selecting, self.validating, **needs)
             sentences += description(path, test)
         pa.default_memory_pool().release_unused()  # what the files' text took
         for sentence in sentences:
@@ -111,7 +133,8 @@ class Run:
         if writing.save is not None:
             from ..io.models.file import save
 
-            save(result.model, writing.save, target=table.target, aliases=aliases_of(table))
+            subjects = table.group_names if result.model.paired_ else None
+            save(result.model, writing.save, target=table.target, aliases=aliases_of(table), groups=subjects)
             terminal.note(f"Wrote the {result.recommended} model to {writing.save}.")
         if writing.report is not None:
             from ..report.page import write_report

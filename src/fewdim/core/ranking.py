@@ -8,9 +8,9 @@ from .folds import class_counts_by_group, stratum_sizes
 
 
 def mean_auc(scores: Floats, y: Ints, strata: Ints) -> float | None:
-    """Of each class against the rest, comparing only rows of one stratum. `scores` is (repeats, rows, classes).
+    """Of each class against the rest, comparing only rows of one stratum.
 
-    None if no stratum has two classes.
+    `scores` is (repeats, rows, classes). None if no stratum has two classes.
     """
     counts = class_counts_by_group(y, strata)
     sizes = stratum_sizes(counts)

@@ -8,23 +8,21 @@ from sklearn import metrics
 
 from ..core.arrays import Floats
 from ..core.sampling import sample_rows
+from ..evaluation.intervals import Z, rate_interval
 from ..evaluation.result import Comparison
 from .sources import class_numbers
 
-_MOST_ROC_ROWS = 20_000
+_MOST_ROC_ROWS, _BAND_POINTS = 20_000, 100
 
 
 def class_table(result: Comparison, method: str | None = None) -> pd.DataFrame:
-    """Each class's samples, and its sensitivity and specificity against the rest."""
+    """Each class's samples, and its sensitivity and specificity against the rest, with 95% intervals."""
     found = result[method or result.recommended]
-    return pd.DataFrame(
-        {
-            "samples": np.bincount(found.y),
-            "sensitivity": found.recall,
-            "specificity": found.specificity,
-        },
-        pd.Index(result.classes, name="class"),
-    )
+    table = pd.DataFrame({"samples": np.bincount(found.y)}, pd.Index(result.classes, name="class"))
+    for name in ("sensitivity", "specificity"):
+        rates = [found.rate(k, sensitivity=name == "sensitivity") for k in range(len(table))]
+        table[[name, f"{name}_low", f"{name}_high"]] = [(rate, *interval) for rate, interval in rates]
+    return table
 
 
 def misclassified(result: Comparison, method: str | None = None) -> pd.DataFrame:
@@ -57,4 +55,27 @@ def roc_curve(result: Comparison, positive: Any, method: str | None = None) -> t
     found, [k] = result[method or result.recommended], class_numbers(result.classes, [positive])
     rows = sample_rows(found.y, _MOST_ROC_ROWS)
     hits = np.tile(found.y[rows] == k, len(found.probabilities))
-    return metrics.roc_curve(hits, found.probabilities[:, rows, k].ravel(), drop_intermediate=False)[:2]
+    weights = np.tile(found.class_weights[rows], len(found.probabilities))
+    scores = found.probabilities[:, rows, k].ravel()
+    return metrics.roc_curve(hits, scores, sample_weight=weights, drop_intermediate=False)[:2]
+
+
+def roc_band(result: Comparison, positive: Any, method: str | None = None) -> tuple[Floats, Floats, Floats]:
+    """False positive rates from 0 to 1, with the low and high ends of the true positive rate's 95% interval.
+
+    Both rates are uncertain, so each point of the curve gets an ellipse, and the band is their envelope.
+    """
+    found, [k] = result[method or result.recommended], class_numbers(result.classes, [positive])
+    false, true = roc_curve(result, positive, method)
+    places = np.linspace(0, len(false) - 1, min(len(false), _BAND_POINTS)).astype(int)
+    sizes = found.rate_size(k, sensitivity=False), found.rate_size(k, sensitivity=True)
+    grid = np.linspace(0, 1, _BAND_POINTS + 1)
+    low, high = np.ones(len(grid)), np.zeros(len(grid))
+    for angle in np.linspace(0, np.pi / 2, 7):
+        across, up = (
+            np.array([rate_interval(rate, size, Z * share) for rate in rates[places]])
+            for rates, size, share in zip((false, true), sizes, (np.cos(angle), np.sin(angle)), strict=True)
+        )
+        high = np.maximum(high, np.interp(grid, across[:, 0], up[:, 1]))
+        low = np.minimum(low, np.interp(grid, across[:, 1], up[:, 0]))
+    return grid, low, high

@@ -20,6 +20,8 @@ from .base import Estimator
 from .contract import Contrasts
 from .inputs import encode_keys
 
+SCALE_CHOICES = ("auto", "none", *SCALES)
+
 Kind = TypeVar("Kind", bound=Step)
 
 
@@ -62,7 +64,7 @@ class Preprocessor(TransformerMixin, Estimator):
         self._check(X, STRAY_NEGATIVES)
 
     def _check(self, X: Floats, most_negative: float) -> None:
-        one_of("scale", self.scale, ("auto", "none", *SCALES))
+        one_of("scale", self.scale, SCALE_CHOICES)
         one_of("transform", self.transformation, ("auto", "none", *TRANSFORMS))
         if issubclass(TRANSFORMS.get(self.transformation, Step), Log) and negative_share(X) > most_negative:
             row, column = np.argwhere(X < 0)[0]

@@ -1,29 +1,37 @@
 """`compare` and `evaluate`: nested validation of methods on shared outer folds."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from ..core.mcnemar import Scorer
+from ..checks.findings import Finding
+from ..core.folds import Folds
 from ..errors import InputError, listing
-from ..estimators.preprocessor import Preprocessor
-from . import judging
+from ..estimators.preprocessor import SCALE_CHOICES, Preprocessor
+from ..parameters import one_of
+from . import verdict as verdicts
+from .added_value import AddedValue, gain_p_value, variables_alone
 from .assessment import Assessment
-from .held_out import HeldOutTable
+from .given import Given, as_names
+from .held_out import HeldOutTable, disagreement
 from .methods import BASELINE, METHODS, Method, Shape, resolve_methods, with_settings
 from .nested import Failure, validate
 from .notes import data_notes
 from .permutation import Permutations, require_permutations
-from .result import Comparison, Outcome, Verdict
+from .replicates import split_replicates
+from .result import Comparison, Outcome
+from .scrutiny import require_known, scrutinise
+from .sites import NewSites
 from .study import Study, outer_folds, resolve_seed
 from .tasks import Progress
+from .verdict import Choice
 
 
 def compare(
     X: Any,
-    y: Any,
+    y: Any = None,
     groups: Any = None,
     methods: Any = None,
     test: Any = None,
@@ -34,6 +42,11 @@ def compare(
     random_state: int | None = 0,
     n_jobs: int | None = -1,
     *,
+    metadata: Any = None,
+    site: Any = None,
+    covariates: Any = None,
+    paired: bool = False,
+    unchecked: Any = None,
     n_permutations: int = 0,
     positive: Any = None,
     progress: Progress | None = None,
@@ -42,11 +55,12 @@ def compare(
 
     Parameters
     ----------
-    X : frame or array of shape (rows, variables)
-        NaN marks a missing value.
+    X : Table, or frame or array of shape (rows, variables)
+        NaN marks a missing value. A Table brings its labels, groups and metadata.
     y : one label per row
-    groups : one key per row, or a table of keys
-        Rows of one group, such as replicates or a subject, are never split.
+    groups : one key per row, a table of keys, or "none"
+        Rows of one group, such as replicates or a subject, are never split. Replicates that the values, ids
+        or metadata show are kept together too, unless "none" declares the rows independent.
     methods : list of names, or dict from names to classifiers; None for all of fewdim's
     test : (X, y) or a Table
         Held-out rows on which each method's final model is scored. They take no part in the choice.
@@ -56,6 +70,16 @@ def compare(
     random_state : int or None
     n_jobs : int
         The number of workers, which changes no result. They are threads unless a joblib backend is active.
+    metadata : frame with one row per row of X
+        What else is known. Each column is tested as an explanation of the finding.
+    site : one value per row, or the name of a column
+        The site, cohort, batch or instrument. Neither the model nor its score profits from it.
+    covariates : frame, or names of columns
+        Numbers or words, such as age and sex, that the model takes beside the variables.
+    paired : bool
+        Whether to compare within the groups. The model then needs a subject's samples together.
+    unchecked : names of columns, "totals" or "gaps"
+        What is known not to be a confounder or bookkeeping, such as a consequence of the class.
     n_permutations : int
         Each permutation of the labels runs all the methods again, and takes the best.
     positive : the class that sensitivity refers to; by default the second of two
@@ -69,30 +93,39 @@ def compare(
     'beats-baseline'
     """
     seed = resolve_seed(random_state)
-    plan = _Plan(test, scale, transform, cv, repeats, n_jobs, n_permutations, positive, progress)
-    return _run(Study.of(X, y, groups), resolve_methods(methods, seed), seed, plan, keep_method=False)
+    given = Given.of(X, y, groups, metadata, site, covariates)
+    plan = _Plan(
+        test, scale, transform, cv, repeats, n_jobs, paired, unchecked, n_permutations, positive, progress
+    )
+    return _run(given, resolve_methods(methods, seed), seed, plan, keep_method=False)
 
 
 def evaluate(
     X: Any,
-    y: Any,
-    method: Any,
+    y: Any = None,
+    method: Any = None,
     groups: Any = None,
     *,
     settings: Mapping[str, Any] | None = None,
     random_state: int | None = 0,
+    metadata: Any = None,
+    site: Any = None,
+    covariates: Any = None,
     **options: Any,
 ) -> Comparison:
     """Validate one method, given by name or as a classifier. It is the result's `model`, good or not.
 
     `settings` change its estimator's parameters. The other options are those of `compare`.
     """
+    if method is None:
+        raise InputError("evaluate needs a method, such as method='plsda'.")
     seed = resolve_seed(random_state)
     [(name, found)] = resolve_methods(
         [method] if isinstance(method, str) else {type(method).__name__: method}, seed
     ).items()
     methods = {name: with_settings(name, found, settings or {})}
-    return _run(Study.of(X, y, groups), methods, seed, _Plan(**options), keep_method=True)
+    given = Given.of(X, y, groups, metadata, site, covariates)
+    return _run(given, methods, seed, _Plan(**options), keep_method=True)
 
 
 @dataclass(frozen=True)
@@ -103,48 +136,84 @@ class _Plan:
     cv: Any = 5
     repeats: int | str = "auto"
     n_jobs: int | None = -1
+    paired: bool = False
+    unchecked: Any = None
     n_permutations: int = 0
     positive: Any = None
     progress: Progress | None = None
 
+    @property
+    def preprocessor(self) -> Preprocessor:
+        return Preprocessor(scale=self.scale, transformation=self.transform)
+
 
 def _run(
-    study: Study, methods: dict[str, Method], seed: int, plan: _Plan, *, keep_method: bool
+    given: Given, methods: dict[str, Method], seed: int, plan: _Plan, *, keep_method: bool
 ) -> Comparison:
-    data = study.data
-    preprocessor = Preprocessor(scale=plan.scale, transformation=plan.transform)
-    preprocessor.check(data.X)
+    one_of("scale", plan.scale, SCALE_CHOICES)
     require_permutations(plan.n_permutations, 0)
+    study = Study.of(given, paired=plan.paired, transformation=plan.transform)
+    require_known(unchecked := as_names(plan.unchecked), study)
     positive = _positive_class(plan.positive, study)
     test = None if plan.test is None else HeldOutTable.of(plan.test, study)
-    repeats = outer_folds(data, plan.cv, plan.repeats, seed)
-    notes = data_notes(study, repeats, plan.cv)
-    everything = methods if BASELINE in methods else {BASELINE: METHODS[BASELINE]} | methods
-    shape = Shape(np.bincount(data.y), study.n_variables)
-    skipped = {name: method.reason_to_skip(shape) for name, method in everything.items()}
-    estimators = {name: method.build(shape) for name, method in everything.items() if not skipped[name]}
-    ran = validate(data, estimators, preprocessor, repeats, plan.n_jobs, plan.progress)
-    outcomes = {name: _outcome(method, skipped[name] or ran[name]) for name, method in everything.items()}
-    found = {name: outcome.assessment for name, outcome in outcomes.items() if outcome.assessment}
-    if not found.keys() & methods.keys() or BASELINE not in found:
-        reasons = {name: outcomes[name].reason for name in methods | everything if name not in found}
-        lines = [f"{name} could not run: {str(reason).rstrip('.')}." for name, reason in reasons.items()]
-        raise InputError(" ".join(lines[:3]))
+    repeats = outer_folds(study, plan.cv, plan.repeats, seed)
 
-    scorer, size = data.design.scorer(data.y, repeats=len(repeats)), data.design.effective_size(data.y)
-    recommended, quoted, verdict = _conclude(found, scorer, size, data.n_classes, seed)
-    if keep_method:
-        [recommended] = methods
-        quoted = found[recommended].balanced_error
-    shown = {name: outcome for name, outcome in outcomes.items() if name in methods or name == recommended}
-    _add_tests([found[name] for name in shown if name in found], scorer, size, test)
-    notes += test.notes if test else []
-    result = Comparison(study, repeats, shown, recommended, quoted, verdict, positive, seed, notes)
+    outcomes = _validate(study, methods, repeats, plan)
+    found = {name: outcome.assessment for name, outcome in outcomes.items() if outcome.assessment}
+    choice = Choice.among(found, study.data.design.chance(study.data.y), seed)
+    chosen = found[choice.name]
+    p_value = study.units.p_value(seed)
+    added = _added_value(study, found, choice, repeats, plan, seed)
+    verdict = verdicts.before_checks(study, chosen, choice.error, p_value, added.p_value if added else None)
+
+    is_finding = verdict in ("beats-baseline", "weak")
+    name = next(iter(methods)) if keep_method else choice.name if is_finding else BASELINE
+    quoted = choice.error if name == choice.name else found[name].balanced_error
+    shown = {own: outcome for own, outcome in outcomes.items() if own in methods or own == name}
+    _add_tests([found[own] for own in shown if own in found], test)
+
+    checks: list[Finding | None] = [*study.findings, split_replicates(study.data.design, repeats[0])]
+    checks += scrutinise(study, chosen, unchecked, seed, is_finding=is_finding)
+    if added and verdict == "no-evidence":
+        checks.append(added.only_through_covariates(chosen.model.covariates_))
+    if chosen.test and is_finding:
+        checks.append(disagreement(chosen.test, chosen, quoted))
+    findings = [finding for finding in checks if finding]
+
+    notes = data_notes(study, repeats, plan.cv, chosen.model.preprocessor_) + (test.notes if test else [])
+    verdict = verdicts.after_checks(verdict, findings)
+    result = Comparison(
+        study, repeats, shown, name, quoted, verdict, positive, seed, notes, p_value, findings
+    )
+    result.added_value, result.test_table = added, test
+    if study.site_names:
+        result.new_sites = NewSites.of(study, chosen, plan.preprocessor, repeats[0], plan.n_jobs)
     if plan.n_permutations:
-        tested = {name: estimators[name] for name in found if name != BASELINE or len(found) == 1}
-        permutations = Permutations(data, tested, preprocessor, len(repeats[0]), seed)
+        tested = {own: found[own].model.estimator for own in found if own != BASELINE or len(found) == 1}
+        permutations = Permutations(study.data, tested, plan.preprocessor, len(repeats[0]), seed)
         result.permutation = permutations.run(plan.n_permutations, plan.n_jobs, plan.progress)
     return result
+
+
+def _validate(
+    study: Study, methods: dict[str, Method], repeats: list[Folds], plan: _Plan
+) -> dict[str, Outcome]:
+    """The outcome of each method, and of the baseline, which every verdict needs."""
+    everything = methods if BASELINE in methods else {BASELINE: METHODS[BASELINE]} | methods
+    shape = Shape(np.bincount(study.data.y), study.n_variables)
+    skipped = {name: method.reason_to_skip(shape) for name, method in everything.items()}
+    estimators = {name: method.build(shape) for name, method in everything.items() if not skipped[name]}
+    ran = validate(study.data, estimators, plan.preprocessor, repeats, plan.n_jobs, plan.progress)
+    outcomes = {name: _outcome(method, skipped[name] or ran[name]) for name, method in everything.items()}
+    reasons = {name: outcomes[name].reason for name in methods | everything if not outcomes[name].assessment}
+    if methods.keys() <= reasons.keys() or BASELINE in reasons:
+        lines = [f"{name} could not run: {str(reason).rstrip('.')}." for name, reason in reasons.items()]
+        raise InputError(" ".join(lines[:3]))
+    if study.data.design.covariates is not None:
+        outcomes[BASELINE] = replace(
+            outcomes[BASELINE], description="logistic regression on the covariates alone"
+        )
+    return outcomes
 
 
 def _outcome(method: Method, found: Assessment | Failure | str) -> Outcome:
@@ -155,28 +224,22 @@ def _outcome(method: Method, found: Assessment | Failure | str) -> Outcome:
     return Outcome(method.description, "ok", None, found)
 
 
-def _conclude(
-    found: dict[str, Assessment], scorer: Scorer, size: float, n_classes: int, seed: int
-) -> tuple[str, float, Verdict]:
-    """The method to recommend, the balanced error to quote for it, and the verdict."""
-    chance = 1 - 1 / n_classes
-    if judging.interval(0.0, size)[1] >= chance:
-        return BASELINE, chance, "too-few"
-    names = sorted((name for name in found if name != BASELINE), key=lambda name: found[name].n_features)
-    if names:
-        losses = np.column_stack([found[name].losses for name in names])
-        chosen = names[judging.choose(losses, scorer)]
-        if judging.interval(found[chosen].balanced_error, size)[1] < chance:
-            return chosen, judging.allowing_for_choice(losses, scorer, size, seed), "beats-baseline"
-    return BASELINE, chance, "no-evidence"
+def _added_value(
+    study: Study, found: dict[str, Assessment], choice: Choice, repeats: list[Folds], plan: _Plan, seed: int
+) -> AddedValue | None:
+    if study.data.design.covariates is None:
+        return None
+    covariates, both = found[BASELINE], found[choice.name]
+    alone = variables_alone(study.data, both, plan.preprocessor, repeats, plan.n_jobs)
+    rivals = [own for own in found.values() if own is not covariates and own is not both]
+    return AddedValue(covariates, alone, both, choice.error, gain_p_value(covariates, both, rivals, seed))
 
 
-def _add_tests(assessments: list[Assessment], scorer: Scorer, size: float, test: HeldOutTable | None) -> None:
-    p_values = scorer.choose(np.column_stack([1 - found.losses for found in assessments]), 1.0)[2]
-    for found, p_value in zip(assessments, p_values, strict=True):
-        found.interval, found.p_value = judging.interval(found.balanced_error, size), float(p_value)
-        if test is not None:
-            found.test_error, found.test_balanced_error = test.errors(found.model)
+def _add_tests(assessments: list[Assessment], test: HeldOutTable | None) -> None:
+    correct = np.column_stack([1 - found.losses for found in assessments])
+    for found, p_value in zip(assessments, assessments[0].scorer.choose(correct, 1.0)[2], strict=True):
+        found.p_value = float(p_value)
+        found.test = None if test is None else test.performance(found.model, ranks=found.ranks)
 
 
 def _positive_class(positive: Any, study: Study) -> int | None:

@@ -1,4 +1,4 @@
-"""Intervals, and the choice of a method, from out-of-fold losses.
+"""The choice of a method, from out-of-fold losses.
 
 `losses` is (rows, methods): each row's 0/1 loss, averaged over the repeats.
 """
@@ -9,19 +9,9 @@ from ..core.arrays import Floats, first_best
 from ..core.mcnemar import Scorer, mcnemar, simplest
 
 ALPHA = 0.5
-_Z = 1.96
 _BOOTSTRAPS = 300
-# Empirical: folds share training rows, and a bootstrap sample holds only two thirds of the groups.
-_DEPENDENCE = 2
+# Empirical: a bootstrap sample holds only two thirds of the groups, and only findings get quoted.
 _OPTIMISM = 1.5
-
-
-def interval(error: float, effective_size: float) -> tuple[float, float]:
-    """The 95% Agresti-Coull interval of a balanced error, on half the effective number of groups."""
-    size = effective_size / _DEPENDENCE
-    centre = (size * error + _Z**2 / 2) / (size + _Z**2)
-    margin = _Z * float(np.sqrt(centre * (1 - centre) / (size + _Z**2)))
-    return max(0.0, centre - margin), min(1.0, centre + margin)
 
 
 def choose(losses: Floats, scorer: Scorer) -> int:
@@ -29,7 +19,7 @@ def choose(losses: Floats, scorer: Scorer) -> int:
     return scorer.choose(1 - losses, ALPHA)[0]
 
 
-def allowing_for_choice(losses: Floats, scorer: Scorer, effective_size: float, seed: int) -> float:
+def allowing_for_choice(losses: Floats, scorer: Scorer, seed: int) -> float:
     """The chosen method's error, raised by what the choice costs on groups that a bootstrap leaves out.
 
     After Tsamardinos, Greasidou and Borboudakis (2018).
@@ -51,6 +41,4 @@ def allowing_for_choice(losses: Floats, scorer: Scorer, effective_size: float, s
         choice = simplest(mcnemar(totals - totals[best], squares, scorer.repeats), best, ALPHA)
         lost += by_group[drawn == 0, choice].sum()
         left_out += sizes[drawn == 0].sum()
-    return min(
-        error + _OPTIMISM * max(0.0, float(lost / left_out) - error), interval(error, effective_size)[1]
-    )
+    return error + _OPTIMISM * max(0.0, float(lost / max(left_out, 1e-300)) - error)

@@ -1,5 +1,6 @@
 """Nested validation: every method in every outer fold, and on all rows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -48,6 +49,24 @@ def validate(
 ) -> dict[str, Assessment | Failure]:
     # The fit on all rows comes last, so that its models are not in memory beside the folds'.
     splits = [*(split for folds in repeats for split in folds.splits()), None]
+
+    def assessed(own: list[Any]) -> Assessment | Failure:
+        failure = next((fit for fit in own if isinstance(fit, Failure)), None)
+        return failure or Assessment.from_folds(own[-1], data, repeats, own[:-1])
+
+    fits = fit_splits(data, estimators, preprocessor, splits, n_jobs, progress)
+    return {name: assessed(own) for name, own in fits.items()}
+
+
+def fit_splits(
+    data: Training,
+    estimators: dict[str, Any],
+    preprocessor: Preprocessor,
+    splits: Sequence[Split | None],
+    n_jobs: int | None,
+    progress: Progress | None = None,
+) -> dict[str, list[Any]]:
+    """For each method and split, a `FoldFit` or a `Failure`; without a split, a `Model`."""
     # Methods share a fold's preprocessing, unless that would leave workers idle or tasks long.
     idle = isinstance(n_jobs, int) and n_jobs != 0 and effective_n_jobs(n_jobs) > len(splits)
     apart = idle or len(data.y) > _LONG_TASK_ROWS
@@ -62,12 +81,7 @@ def validate(
     for done in run_tasks(_run, data.X, tasks, n_jobs, progress):
         for name, fit in done.items():
             fits[name].append(fit)
-
-    def assessed(own: list[Any]) -> Assessment | Failure:
-        failure = next((fit for fit in own if isinstance(fit, Failure)), None)
-        return failure or Assessment.from_folds(own[-1], data, repeats, own[:-1])
-
-    return {name: assessed(own) for name, own in fits.items()}
+    return fits
 
 
 def _run(X: Floats, task: _Task) -> dict[str, FoldFit | Model | Failure]:

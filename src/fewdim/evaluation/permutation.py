@@ -19,6 +19,7 @@ from ..estimators.preprocessor import Preprocessor
 from ..model.fold import Fold
 from ..model.model import Model
 from ..parameters import one_of, whole_number
+from .given import Given
 from .methods import Shape, resolve_methods
 from .nested import without_rows
 from .shared_pls import NestedPLS
@@ -69,8 +70,9 @@ def permutation_test(
     ----------
     estimator : any scikit-learn classifier, or a `Model`
         It is refitted, with all its tuning, in every fold of every permutation.
-    groups : one key per row, or a table of keys
+    groups : one key per row, a table of keys, or "none"
         Whole groups are permuted if each has one class; otherwise labels are permuted within groups.
+        Replicates are found as in `compare`.
     cv : int
         The number of stratified folds, which are dealt anew for each permutation.
 
@@ -81,7 +83,7 @@ def permutation_test(
     >>> permutation_test(PLSDACV(), data.X, data.y, n_permutations=99).p_value
     0.01
     """
-    study, seed = Study.of(X, y, groups), resolve_seed(random_state)
+    study, seed = Study.of(Given.of(X, y, groups)), resolve_seed(random_state)
     [method] = resolve_methods({"estimator": estimator}, seed).values()
     estimator, preprocessor = method.build(Shape(np.bincount(study.data.y), len(study.names))), None
     if isinstance(estimator, Model):  # its calibration changes no prediction

@@ -8,20 +8,25 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ..checks.difference import Effects
+from ..checks.findings import Finding
+from ..core.arrays import Floats, Ints
 from ..core.folds import Folds
-from ..errors import counted
+from ..core.threads import lazy
+from ..errors import InputError
 from ..model.model import Model
+from . import conclusion
+from .added_value import AddedValue
 from .assessment import Assessment
+from .held_out import HeldOutTable
+from .performance import Performance, figure_table
 from .permutation import PermutationResult
+from .sites import NewSites
 from .study import Study
+from .substitutes import LARGEST_PANEL, find_substitutes, stability_with
+from .verdict import Verdict
 
-Verdict = Literal["beats-baseline", "no-evidence", "too-few"]
-
-_VERDICTS = {
-    "beats-baseline": "The classes can be told apart.",
-    "no-evidence": "Nothing beats the baseline: these data do not show that the classes can be told apart.",
-    "too-few": "The {unit} are too few to judge: not even a perfect score would beat the baseline.",
-}
+_MOST_LISTED = 10
 _FIGURES = (
     "error",
     "balanced_error",
@@ -29,6 +34,7 @@ _FIGURES = (
     "n_features",
     "p_value",
     "auc",
+    "auc_interval",
     "test_error",
     "test_balanced_error",
 )
@@ -55,8 +61,13 @@ class Comparison:
     model : Model
         The recommended method, fitted on all rows.
     balanced_error : the figure to quote for `model`, which allows for its having been chosen
-    interval : the recommended method's own 95% interval
-    verdict : "beats-baseline", "no-evidence" or "too-few"
+    interval : the 95% interval around that figure
+    verdict : "beats-baseline", "weak", "no-evidence", "too-few", "confounded" or "test-disagrees"
+    p_value : that of the direct permutation test for any difference between the classes
+    checks : list of `Finding`: what the checks found, all of which `conclusion()` says
+    sites : DataFrame with one row for each site, held out in turn; or None
+    covariates : DataFrame with the rows "covariates", "variables" and "both"; or None
+    test : the recommended model's `Performance` on the test set, or None
     folds : int array of shape (repeats, rows), the outer fold that held each row out
     methods : dict from name to `Outcome`; `result[name]` is its `Assessment`
     permutation : PermutationResult or None
@@ -72,6 +83,11 @@ class Comparison:
     positive: int | None  # the class that sensitivity refers to
     seed: int
     notes: list[str]
+    p_value: float
+    checks: list[Finding]
+    new_sites: NewSites | None = None
+    added_value: AddedValue | None = None
+    test_table: HeldOutTable | None = None
     permutation: PermutationResult | None = None
 
     def __getitem__(self, name: str) -> Assessment:
@@ -86,7 +102,39 @@ class Comparison:
 
     @property
     def interval(self) -> tuple[float, float]:
-        return self[self.recommended].interval
+        return self[self.recommended].interval_around(self.balanced_error)
+
+    @property
+    def is_overturned(self) -> bool:
+        """Whether something other than the classes explains the result."""
+        return any(finding.effect == "overturns" and finding.kind != "test" for finding in self.checks)
+
+    @property
+    def has_findings(self) -> bool:
+        """Whether the model's variables mean anything."""
+        claims = self.verdict in ("beats-baseline", "weak", "test-disagrees")
+        return claims and not self.is_overturned and self[self.recommended].n_features > 0
+
+    @property
+    def more_samples(self) -> int | None:
+        """Roughly how many more samples, or groups, would halve an interval that is wide or weak."""
+        return conclusion.samples_to_halve(self)
+
+    @property
+    def test(self) -> Performance | None:
+        return self[self.recommended].test
+
+    @property
+    def sites(self) -> pd.DataFrame | None:
+        return None if self.new_sites is None else self.new_sites.table()
+
+    @property
+    def covariates(self) -> pd.DataFrame | None:
+        if self.added_value is None:
+            return None
+        table = figure_table(self.added_value.rows(), "model")
+        table.attrs["p_value"] = self.added_value.p_value
+        return table
 
     @property
     def classes(self) -> NDArray:
@@ -95,7 +143,7 @@ class Comparison:
     @property
     def chance(self) -> float:
         """The balanced error of any guess that ignores the variables."""
-        return 1 - 1 / len(self.classes)
+        return self.study.data.design.chance(self.study.data.y)
 
     @property
     def preprocessing(self) -> str:
@@ -112,13 +160,28 @@ class Comparison:
     def folds(self) -> NDArray:
         return np.array([folds.fold_of for folds in self.repeats])
 
+    @lazy
+    def effects(self) -> Effects:
+        """Each variable on its own, under the design. `diagnostics.differences` shows them."""
+        return self.study.units.effects(self.seed)
+
+    @lazy
+    def substitutes(self) -> dict[int, Ints]:
+        """From each column of a panel to those that are close to it. Empty unless the model selects."""
+        panel = np.flatnonzero(self.model.support_)
+        is_panel = 0 < len(panel) < self.study.n_variables and len(panel) <= LARGEST_PANEL
+        return find_substitutes(self.study.units, panel) if is_panel else {}
+
+    @lazy
+    def stability_by_column(self) -> Floats:
+        found = self[self.recommended]
+        return stability_with(self.substitutes, found.stability, found.fold_columns)
+
     @property
     def stability(self) -> pd.Series:
-        """For each variable of the recommended model, the share of outer folds that also used it."""
+        """For each variable of the model, the share of outer folds that used it or a close substitute."""
         support = self.model.support_
-        shares = pd.Series(
-            self[self.recommended].stability[support], self.study.names[support], name="stability"
-        )
+        shares = pd.Series(self.stability_by_column[support], self.study.names[support], name="stability")
         return shares.sort_values(ascending=False, kind="stable")
 
     @property
@@ -144,23 +207,26 @@ class Comparison:
             "class": np.tile(self.classes[found.y], n_repeats),
             "predicted": self.classes[found.predictions.ravel()],
         }
-        return pd.DataFrame(
-            columns
-            | {f"p_{name}": found.probabilities[..., k].ravel() for k, name in enumerate(self.classes)}
-        )
+        return pd.DataFrame(columns | self._probability_columns(found))
+
+    def test_predictions(self) -> pd.DataFrame:
+        """The recommended model's prediction and probabilities for each labelled row of the test set."""
+        table, found = self.test_table, self.test
+        if table is None or found is None:
+            raise InputError("This result has no test set. Run compare with test.")
+        columns = {
+            "id": table.ids,
+            "class": table.classes[table.y],
+            "predicted": self.classes[found.predictions[0]],
+        }
+        return pd.DataFrame(columns | self._probability_columns(found))
+
+    def _probability_columns(self, found: Performance) -> dict[str, Floats]:
+        return {f"p_{name}": found.probabilities[..., k].ravel() for k, name in enumerate(self.classes)}
 
     def conclusion(self) -> str:
-        """The answer in plain words."""
-        low, high = self.interval
-        context = f"95% interval {low:.3f} to {high:.3f}; guessing gives {self.chance:.3f}"
-        figure = f"{self.balanced_error:.3f} ({context})"
-        model = f"{self.recommended} with {counted(self[self.recommended].n_features, 'variable')}"
-        opening = _VERDICTS[self.verdict].format(unit=f"{self.study.data.design.unit}s")
-        if self.verdict == "beats-baseline":
-            return f"{opening} On new samples, expect {model} to have a balanced error of {figure}."
-        if not self[self.recommended].n_features:
-            return f"{opening} Guessing has a balanced error of {self.chance:.3f}."
-        return f"{opening} The balanced error of {model} is {figure}."
+        """The answer in plain words, with all that the checks found."""
+        return conclusion.conclusion(self)
 
     def _rows(self) -> list[dict[str, Any]]:
         return [
@@ -180,23 +246,48 @@ class Comparison:
             "notes": list(self.notes),
         }
 
-    def to_dict(self) -> dict[str, Any]:
-        """Plain numbers, text, lists and dictionaries: what `--json` prints."""
-        found, preprocessor = self[self.recommended], self.model.preprocessor_
-        stability = self.stability
-        recommended = {
+    def _recommended_summary(self) -> dict[str, Any]:
+        found, names = self[self.recommended], self.study.names
+        stability, substitutes = (
+            ({}, {}) if self.is_overturned else (self.stability.to_dict(), self.substitutes)
+        )
+        summary = {
             "name": self.recommended,
             "balanced_error": self.balanced_error,
             "interval": list(self.interval),
-            "features": stability.index.tolist(),
-            "stability": stability.to_dict(),
+            "auc": found.auc,
+            "auc_interval": found.auc_interval and list(found.auc_interval),
+            "p_value": self.p_value,
+            "features": list(stability),
+            "stability": stability,
+            "substitutes": {
+                names[own]: names[others[:_MOST_LISTED]].tolist()
+                for own, others in substitutes.items()
+                if len(others)
+            },
+            "more_samples": self.more_samples,
             "verdict": self.verdict,
             "conclusion": self.conclusion(),
         }
+        if self.new_sites and self.new_sites.pooled:
+            summary["new_site"] = self.new_sites.pooled.figures()
         if self.positive is not None:
-            recommended["positive"] = str(self.classes[self.positive])
-            recommended["sensitivity"] = float(found.recall[self.positive])
-            recommended["specificity"] = float(found.specificity[self.positive])
+            summary["positive"] = str(self.classes[self.positive])
+            for name in ("sensitivity", "specificity"):
+                summary[name], interval = found.rate(self.positive, sensitivity=name == "sensitivity")
+                summary[f"{name}_interval"] = list(interval)
+        return summary
+
+    def _test_summary(self) -> dict[str, Any] | None:
+        table, found = self.test_table, self.test
+        if table is None or found is None:
+            return None
+        counts = {"classes": list(map(str, table.classes)), "confusion": found.confusion.astype(int).tolist()}
+        return {"n_samples": len(table.y), "error": found.error} | found.figures() | counts
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain numbers, text, lists and dictionaries: what `--json` prints."""
+        preprocessor, added = self.model.preprocessor_, self.added_value
         return {
             "data": self._data_summary(),
             "validation": {"folds": len(self.repeats[0]), "repeats": len(self.repeats), "seed": self.seed},
@@ -207,7 +298,11 @@ class Comparison:
                 "description": self.preprocessing,
             },
             "methods": self._rows(),
-            "recommended": recommended,
+            "recommended": self._recommended_summary(),
+            "checks": [finding.to_dict() for finding in self.checks],
+            "sites": self.new_sites and self.new_sites.rows(),
+            "covariates": added and added.rows() | {"p_value": added.p_value},
+            "test": self._test_summary(),
             "permutation": self.permutation and self.permutation.to_dict(),
         }
 

@@ -76,6 +76,7 @@ class Model(MetaEstimatorMixin, CrossValidates):
         self._check_parts()
         require_unique(column_names(X))
         data, preprocessor = self._training(X, y, groups), self.preprocessor or Preprocessor()
+        preprocessor.check(data.X)
         scores = scores_in(inner_folds(data, preprocessor, self.cv), self.estimator, data)
         self.fit_on(Fold(data, preprocessor)).calibrate(scores, data.y, data.priors)
         return self
@@ -136,7 +137,7 @@ class Model(MetaEstimatorMixin, CrossValidates):
         return rule and self.preprocessor_.before_scaling(rule)
 
     def prepare(self, X: Any, groups: Any = None) -> Floats:
-        return self.preprocessor_.apply(*self._rows(X, groups))
+        return self.preprocessor_.apply(*self.rows(X, groups))
 
     @property
     def paired_(self) -> bool:
@@ -164,7 +165,8 @@ class Model(MetaEstimatorMixin, CrossValidates):
             matrix[:, self.required_variables()] = columns_by_name(X, required)
         return matrix
 
-    def _rows(self, X: Any, groups: Any) -> Rows:
+    def rows(self, X: Any, groups: Any = None) -> Rows:
+        """New rows, checked once, with their subjects and covariates. They can stand in for X."""
         if isinstance(X, Rows):
             return X
         matrix = self._new_rows(X)
@@ -172,7 +174,7 @@ class Model(MetaEstimatorMixin, CrossValidates):
         return Rows(matrix, design_of_new_rows(X, groups, len(matrix), codings, paired=self.paired_))
 
     def _scores(self, X: Floats | Rows) -> Floats:
-        rows = self._rows(X, None)
+        rows = self.rows(X, None)
         scores = class_scores(self.estimator_, self.preprocessor_.apply(*rows), self.classes_)
         if self.covariate_rule_ is None:
             return scores
@@ -180,12 +182,12 @@ class Model(MetaEstimatorMixin, CrossValidates):
 
     def predict(self, X: Any, groups: Any = None) -> NDArray:
         """The class of each row. A paired model needs `groups`: each row's subject."""
-        winners = self._scores(self._rows(X, groups)).argmax(axis=1)
+        winners = self._scores(self.rows(X, groups)).argmax(axis=1)
         return self.classes_[winners]
 
     def predict_proba(self, X: Any, groups: Any = None) -> Floats:
         """Probabilities of shape (rows, classes), in the order of `classes_`."""
-        return probabilities(self._scores(self._rows(X, groups)), self.temperature_)
+        return probabilities(self._scores(self.rows(X, groups)), self.temperature_)
 
     def outlier_scores(self, X: Any, groups: Any = None) -> pd.DataFrame:
         """For a PLS method, each row's `t2` and `q`, and whether either is `outside` its 99% limit."""

@@ -1,7 +1,8 @@
 """Figures. Each draws on `ax`, or on a new figure that pyplot does not know of, and returns the axes."""
 
-from .comparing import error_by_size, errors, permutations
+from .comparing import error_by_size, errors, permutations, sites
 from .components import explained, outliers, scores
+from .differences import volcano
 from .paths import eigenvalues, tuning
 from .predictions import confusion, roc
 from .teaching import decision_regions, neighbourhoods
@@ -21,7 +22,9 @@ __all__ = [
     "permutations",
     "roc",
     "scores",
+    "sites",
     "stability",
     "top_variables",
     "tuning",
+    "volcano",
 ]

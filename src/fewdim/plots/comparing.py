@@ -1,5 +1,6 @@
 """Figures of the methods side by side, and against chance."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,11 +9,13 @@ from matplotlib.axes import Axes
 from ..core.arrays import Floats
 from ..errors import InputError
 from ..evaluation.assessment import Assessment
+from ..evaluation.performance import Performance
 from ..evaluation.permutation import PermutationResult
 from ..evaluation.result import Comparison
 from .canvas import ACCENT, DASHED, GREY, INK, MUTED, ROW, canvas, count_axis, key
 from .text import PLAIN, labels
 
+_MOST_SITES = 40
 _RECOMMENDED: dict[str, Any] = {"color": ACCENT, "marker": "D", "markersize": 6, "zorder": 3}
 _OTHER: dict[str, Any] = {"color": GREY, "marker": "o", "markersize": 4.5}
 
@@ -27,7 +30,7 @@ def _style(result: Comparison, name: str) -> dict:
 
 def _keys(result: Comparison, *, guessing: bool = True) -> list:
     keys = [key("guessing", **DASHED)] if guessing else []
-    if len(result.methods) > 1 and result.verdict == "beats-baseline":
+    if len(result.methods) > 1 and result.has_findings:
         keys.insert(0, key("recommended", linestyle="none", **_RECOMMENDED))
     return keys
 
@@ -35,13 +38,37 @@ def _keys(result: Comparison, *, guessing: bool = True) -> list:
 def errors(result: Comparison, *, ax: Axes | None = None) -> Axes:
     """Each method's balanced error with its 95% interval, against that of guessing."""
     found = _assessments(result)
-    height = max(0.8, 1.15 * ROW * len(found))
-    ax = canvas(ax, "Balanced error", keys=_keys(result), rows=list(found), height=height)
-    ax.axvline(result.chance, **DASHED)
-    for place, (name, assessment) in enumerate(found.items()):
-        style = _style(result, name)
-        ax.plot(assessment.interval, [place, place], color=style["color"], linewidth=1.5)
-        ax.plot(assessment.balanced_error, place, clip_on=False, **style)
+    styles = [_style(result, name) for name in found]
+    return _error_bars(ax, list(found), list(found.values()), styles, _keys(result), result.chance)
+
+
+def sites(result: Comparison, *, ax: Axes | None = None) -> Axes:
+    """The balanced error at each site when it was held out, with its 95% interval."""
+    if result.new_sites is None:
+        raise InputError("This result has no sites. Run compare with site.")
+    held_out = zip(result.new_sites.names, result.new_sites.each, strict=True)
+    tested = [(name, found) for name, found in held_out if found]
+    if len(tested) > _MOST_SITES:
+        tested = sorted(tested, key=lambda site: -site[1].balanced_error)[:_MOST_SITES]
+    names = [*(name for name, _ in tested), "known sites"]
+    found: list[Performance] = [*(own for _, own in tested), result.new_sites.known]
+    styles = [_OTHER] * len(tested) + [_RECOMMENDED]
+    return _error_bars(ax, names, found, styles, [key("guessing", **DASHED)], result.chance)
+
+
+def _error_bars(
+    ax: Axes | None,
+    names: list[str],
+    found: Sequence[Performance],
+    styles: list[dict],
+    keys: list,
+    chance: float,
+) -> Axes:
+    ax = canvas(ax, "Balanced error", keys=keys, rows=names, height=max(0.8, 1.15 * ROW * len(names)))
+    ax.axvline(chance, **DASHED)
+    for place, (own, style) in enumerate(zip(found, styles, strict=True)):
+        ax.plot(own.interval, [place, place], color=style["color"], linewidth=1.5)
+        ax.plot(own.balanced_error, place, clip_on=False, **style)
     ax.set_xlim(left=0)
     ax.xaxis.set_major_formatter("{x:.0%}")
     return ax

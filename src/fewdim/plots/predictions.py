@@ -8,14 +8,14 @@ from matplotlib.colors import LinearSegmentedColormap
 from numpy.typing import NDArray
 
 from ..core.arrays import Floats, ceil_div
-from ..diagnostics.predictions import roc_curve
+from ..diagnostics.predictions import roc_band, roc_curve
 from ..evaluation.result import Comparison
 from .canvas import ACCENT, DASHED, INK, MUTED, WIDTH, canvas, key
 from .classes import class_style
 from .text import PLAIN, labels, width
 
 _SHADES = LinearSegmentedColormap.from_list("shares", ["white", ACCENT])
-_MOST_NAMED, _MOST_CURVE_POINTS = 26, 3000
+_MOST_NAMED, _MOST_CURVE_POINTS, _MOST_BANDS = 26, 3000, 4
 _MARGINS, _LINE = 0.6, 0.14  # inches
 
 
@@ -62,7 +62,10 @@ def _count(count: float) -> str:
 
 
 def roc(result: Comparison, method: str | None = None, *, ax: Axes | None = None) -> Axes:
-    """The ROC curve of the positive one of two classes, or of each class against the rest."""
+    """The ROC curve of the positive one of two classes, or of each class against the rest.
+
+    Up to four curves get their pointwise 95% bands.
+    """
     two = len(result.classes) == 2 and result.positive is not None
     shown = [k for k in range(len(result.classes)) if not two or k == result.positive]
     styles: list[dict[str, Any]] = [
@@ -75,6 +78,9 @@ def roc(result: Comparison, method: str | None = None, *, ax: Axes | None = None
         false, true = _thinned(
             *roc_curve(result, result.classes[k], method), _MOST_CURVE_POINTS // len(shown)
         )
+        if len(shown) <= _MOST_BANDS:
+            band = roc_band(result, result.classes[k], method)
+            ax.fill_between(*band, color=style["color"], alpha=0.15, linewidth=0)
         ax.plot(false, true, markevery=[int(np.argmax(true - false))], **style)
     ax.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.03))
     return ax

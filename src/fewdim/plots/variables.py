@@ -48,8 +48,8 @@ def coefficients(source: Any, *, contrast: str | None = None, top: int = 15, ax:
 
 
 def stability(result: Comparison, *, top: int = 15, ax: Axes | None = None) -> Axes:
-    """The share of the outer folds that selected each variable. Bars are the model's most important."""
-    shares = pd.Series(result[result.recommended].stability, variable_index(result.model))
+    """The share of the outer folds that selected each variable, or a close substitute for it."""
+    shares = pd.Series(result.stability_by_column, variable_index(result.model))
     ax, is_line = _profile(
         ax, shares, result.model.support_, "Share of folds", top, diagnostics.importance(result)
     )

@@ -6,34 +6,39 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ..diagnostics import pls_view, variable_table
-from ..errors import InputError
+from ..diagnostics import differences, pls_view, variable_table
+from ..errors import InputError, brief_list
 from ..evaluation.result import Comparison
 from ..io.output import PathLike, csv_text, replacing
 from .figures import NAMES, draw_all
 from .page import require_result
-from .wording import has_findings
 
+_MOST_SUBSTITUTES = 20
 # Only a figure that ends so is ever removed: a user's own may have the same name.
 _MARK = "<!-- Exported by fewdim -->\n"
+# Likewise, only a table that starts so.
+_OPTIONAL_TABLES = {
+    "differences.csv": "variable,effect_size,p_value,q_value,in_model",
+    "test-predictions.csv": "id,class,predicted,p_",
+    "sites.csv": "site,n_samples,balanced_error,interval_low",
+    "covariates.csv": "model,balanced_error,interval_low",
+}
 
 
 def exported_paths(folder: PathLike) -> list[Path]:
     """Every path that `export` may write."""
-    return [
-        Path(folder, name)
-        for name in ("variables.csv", "predictions.csv", *(f"{name}.svg" for name in NAMES))
-    ]
+    names = ["variables.csv", "predictions.csv", *_OPTIONAL_TABLES, *(f"{name}.svg" for name in NAMES)]
+    return [Path(folder, name) for name in names]
 
 
 def export(result: Comparison, folder: PathLike) -> list[Path]:
-    """Write the variable table and the out-of-fold predictions as CSV, and the report's figures as SVG.
+    """Write the tables and the predictions as CSV, and the report's figures as SVG.
 
-    The folder is created if need be. Figures of an earlier export that this result does not have are
+    The folder is created if need be. Files of an earlier export that this result does not have are
     removed, so that two analyses never mix. Returns the paths written.
     """
     require_result(result)
-    texts = {"variables.csv": csv_text(_variables(result)), "predictions.csv": csv_text(result.predictions())}
+    texts = {name: csv_text(table) for name, table in _tables(result).items()}
     texts |= {
         f"{name}.svg": picture.svg + _MARK for name, picture in draw_all(result, pls_view(result)).items()
     }
@@ -45,15 +50,39 @@ def export(result: Comparison, folder: PathLike) -> list[Path]:
                 temporary = stack.enter_context(replacing(path))
                 temporary.write_text(texts[path.name], encoding="utf-8", errors="replace", newline="")
         for path in set(exported_paths(folder)) - set(written):
-            if path.is_file() and path.read_bytes().endswith(_MARK.encode()):
+            if path.is_file() and _was_exported(path):
                 path.unlink()
     except OSError as error:
         raise InputError(f"Cannot write to the folder {folder}: {error.strerror or error}.") from error
     return written
 
 
+def _was_exported(path: Path) -> bool:
+    text = path.read_text("utf-8-sig", errors="replace")
+    return (
+        text.startswith(_OPTIONAL_TABLES[path.name])
+        if path.name in _OPTIONAL_TABLES
+        else text.endswith(_MARK)
+    )
+
+
+def _tables(result: Comparison) -> dict[str, pd.DataFrame]:
+    tables = {"variables.csv": _variables(result), "predictions.csv": result.predictions()}
+    if not result.is_overturned:  # the differences would be the confounder's
+        tables["differences.csv"] = differences(result).reset_index()
+    if result.test is not None:
+        tables["test-predictions.csv"] = result.test_predictions()
+    for name, table in {"sites.csv": result.sites, "covariates.csv": result.covariates}.items():
+        if table is not None:
+            tables[name] = table.reset_index()
+    return tables
+
+
 def _variables(result: Comparison) -> pd.DataFrame:
-    if not has_findings(result):  # a ranking of noise would be read as a finding
+    if not result.has_findings:  # a ranking of noise would be read as a finding
         missing = np.isnan(result.study.data.X).mean(axis=0)
         return pd.DataFrame({"variable": result.study.names, "missing": missing})
-    return variable_table(result).reset_index()
+    table = variable_table(result).reset_index()
+    if "substitutes" in table:
+        table["substitutes"] = [brief_list(names, _MOST_SUBSTITUTES) for names in table["substitutes"]]
+    return table

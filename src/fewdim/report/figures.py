@@ -9,22 +9,23 @@ from typing import Any
 import matplotlib.style
 
 from .. import plots
-from ..diagnostics.sources import (
-    is_pls,
-)
+from ..diagnostics.sources import is_pls
 from ..diagnostics.view import PLSView
 from ..errors import listing
+from ..evaluation.intervals import with_interval
 from ..evaluation.result import Comparison
 from ..plots.classes import MOST_POINTS
+from ..plots.differences import Q_LIMIT
 from ..plots.paths import has_path, projection_of
 from ..plots.svg import svg_text
 from .tables import text
-from .wording import has_findings, is_huge, selects
+from .wording import is_huge, selects
 
 NAMES = (
     "errors",
     "error-by-size",
     "permutations",
+    "sites",
     "confusion",
     "roc",
     "tuning",
@@ -38,6 +39,7 @@ NAMES = (
     "top-variables",
     "stability",
     "coefficients",
+    "volcano",
 )
 
 # Matplotlib's settings are global, so two reports at once would restore each other's.
@@ -57,7 +59,7 @@ _Plan = tuple[str, Callable[[], Any], str, str]  # name, how to draw it, title, 
 def draw_all(result: Comparison, view: PLSView) -> dict[str, Picture]:
     """The figures by name. They look the same whatever the user's Matplotlib settings."""
     plans = [*_comparison(result), *_scores(result, view)]
-    if has_findings(result):
+    if result.has_findings:
         plans += [*_model(result), *_pls(result, view), *_variables(result)]
     with _DRAWING, matplotlib.style.context("default"):
         return {
@@ -70,9 +72,12 @@ def _comparison(result: Comparison) -> Iterator[_Plan]:
     caption = "Lower is better. Lines are 95% intervals; one that reaches the dashed line may be guessing."
     yield "errors", partial(plots.errors, result), "Error on held-out samples", caption
     sizes = {outcome.assessment.n_features for outcome in result.methods.values() if outcome.assessment}
-    if has_findings(result) and len(sizes - {0}) > 1:
+    if result.has_findings and len(sizes - {0}) > 1:
         caption = "Methods towards the lower left do more with less."
         yield "error-by-size", partial(plots.error_by_size, result), "Error and number of variables", caption
+    if result.new_sites:
+        caption = "Each site was predicted by a model of the others. Lines are 95% intervals."
+        yield "sites", partial(plots.sites, result), "Error at a new site", caption
     if result.permutation:
         caption = "All tuning and selection were repeated for each shuffle."
         if len(result.methods) > 1:
@@ -84,13 +89,12 @@ def _model(result: Comparison) -> Iterator[_Plan]:
     caption = "Held-out samples, averaged over the repeats" if len(result.repeats) > 1 else "Held-out samples"
     caption += ". Darker cells hold more of their true class."
     yield "confusion", partial(plots.confusion, result), "Which classes are confused", caption
-    if (auc := result[result.recommended].auc) is not None:
-        caption = (
-            "The area under the curve"
-            if len(result.classes) == 2
-            else "Each class against the rest. The mean area"
-        )
-        yield "roc", partial(plots.roc, result), "ROC on held-out samples", f"{caption} is {auc:.3f}."
+    found = result[result.recommended]
+    if found.auc is not None and found.auc_interval is not None:
+        two = len(result.classes) == 2
+        caption = "The area under the curve" if two else "Each class against the rest. The mean area"
+        caption += f" is {with_interval(found.auc, found.auc_interval)}. Shading is a pointwise 95% band."
+        yield "roc", partial(plots.roc, result), "ROC on held-out samples", caption
     if has_path(result):
         caption = "These scores guided the choice, so they flatter it: they are not error estimates."
         caption += " Small differences are noise, so the choice need not be the best."
@@ -104,7 +108,7 @@ def _scores(result: Comparison, view: PLSView) -> Iterator[_Plan]:
     caption = "The model has seen these labels. With many variables, such a plot separates even noise."
     yield "scores-fitted", partial(plots.scores, view, held_out=False), "Fitted scores", caption
     caption = "Each sample is placed by a model that never saw it. Trust this one."
-    if has_findings(result):
+    if result.has_findings:
         caption += " It shows two components only, and the model may use more."
     if len(view.y) > MOST_POINTS:
         caption += f" About {MOST_POINTS:,} samples are drawn."
@@ -147,8 +151,11 @@ def _variables(result: Comparison) -> Iterator[_Plan]:
     )
     yield "top-variables", partial(plots.top_variables, result), "The top variables by class", caption
     if selects(result):
-        caption = "How often the folds chose each variable. A low share suggests luck, or close substitutes."
+        caption = "How often the folds chose each variable or a close substitute. A low share suggests luck."
         yield "stability", partial(plots.stability, result), "Stability of the selection", caption
     if rule and len(result.classes) == 2 and result.positive is not None:
         caption = f"Per {rule.unit}. Positive values point to {text(result.classes[result.positive])}."
         yield "coefficients", partial(plots.coefficients, result), "Coefficients", caption
+    n_found = int((result.effects.q_values <= Q_LIMIT).sum())
+    caption = f"Each variable on its own, under the design. q is at most {Q_LIMIT} for {n_found:,} of them."
+    yield "volcano", partial(plots.volcano, result), "Which variables differ at all", caption

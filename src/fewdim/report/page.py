@@ -8,10 +8,10 @@ import jinja2
 from markupsafe import Markup
 
 from ..diagnostics import PLSView, class_table, pls_view, variable_table
-from ..diagnostics.sources import (
-    is_pls,
-)
+from ..diagnostics.sources import is_pls
 from ..errors import InputError
+from ..evaluation import conclusion
+from ..evaluation.performance import figure_table
 from ..evaluation.result import Comparison
 from ..io.output import PathLike, check_output, replacing
 from . import tables, wording
@@ -48,7 +48,7 @@ def write_report(
         more_notes=max(0, len(every_note) - _MOST_NOTES),
         pictures=draw_all(result, view),
         **_always(result, view),
-        **(_findings(result) if wording.has_findings(result) else {}),
+        **(_findings(result) if result.has_findings else {}),
     )
     with replacing(path) as temporary:
         temporary.write_text(page, encoding="utf-8", errors="replace")
@@ -70,19 +70,42 @@ def _template() -> jinja2.Template:
 
 
 def _always(result: Comparison, view: PLSView) -> dict[str, Any]:
-    findings = wording.has_findings(result)
+    findings = result.has_findings
     return {
         "result": result,
         "findings": findings,
         "summary": wording.data_summary(result),
         "headline": wording.headline(result),
         "answer": wording.answer(result),
+        "objections": [tables.text(sentence, 2000) for sentence in conclusion.objections(result)],
+        "remarks": [tables.text(sentence, 2000) for sentence in conclusion.remarks(result)],
+        "design_tables": _design_tables(result),
         "method_table": tables.methods(result),
         "class_table": tables.classes(result, with_rates=findings),
         "view_introduction": f"{wording.view_introduction(result)} {view.note}",
         "explained_table": tables.explained(view),
         "methods_paragraph": wording.methods_paragraph(result),
     }
+
+
+def _design_tables(result: Comparison) -> list[tuple[str, tables.Table]]:
+    """With their headings."""
+    found = []
+    if (sites := result.sites) is not None:
+        note = "A site of one class has that class's error, and no AUC." if sites["auc"].hasnans else ""
+        found.append(("Each site, held out in turn", tables.figures(sites, "Site", note)))
+    if (covariates := result.covariates) is not None:
+        p_value = conclusion.p_equals(covariates.attrs["p_value"])
+        note = f"On the same folds. A paired test of the gain in Brier score gives {p_value}."
+        found.append(("What the variables add to the covariates", tables.figures(covariates, "Model", note)))
+    if result.test is not None and result.has_findings:
+        frame = figure_table({result.recommended: result.test.figures()}, "").assign(
+            n_samples=len(result.test.y)
+        )
+        found.append(("The test set", tables.figures(frame, "Model")))
+        if confusion := tables.test_confusion(result):
+            found.append(("Its predictions", confusion))
+    return found
 
 
 def _findings(result: Comparison) -> dict[str, Any]:
@@ -105,9 +128,14 @@ def _findings(result: Comparison) -> dict[str, Any]:
 def _key_figures(result: Comparison) -> list[tuple[str, str]]:
     found = result[result.recommended]
     figures = [
-        (wording.percent(result.balanced_error), "expected balanced error"),
+        (
+            wording.percent(result.balanced_error),
+            f"{'validated' if result.verdict == 'test-disagrees' else 'expected'} balanced error",
+        ),
         (f"{found.n_features:,}", "variable" if found.n_features == 1 else "variables"),
     ]
+    if found.auc is not None:
+        figures.append((f"{found.auc:.2f}", "AUC"))
     if result.positive is not None:
         rates, name = (
             class_table(result).iloc[result.positive],

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from ..diagnostics import PLSView, class_table, misclassified
-from ..errors import counted
+from ..errors import brief_list, counted
 from ..evaluation.result import Comparison
+from ..evaluation.substitutes import CLOSE
 from .wording import percent, selects
 
 MOST_VARIABLES, MOST_SAMPLES, MOST_CLASSES = 25, 15, 30
@@ -38,6 +39,20 @@ def _number(value: float) -> str:
     return (f"{value:,.0f}" if 1000 <= abs(value) < 1e7 else f"{value:#.3g}".rstrip(".")).replace("-", "−")
 
 
+def _p_value(p: float) -> str:
+    return "<0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def _ends(frame: pd.DataFrame, name: str) -> list[Any]:
+    """The columns name_low and name_high as one."""
+    pairs = zip(frame[f"{name}_low"], frame[f"{name}_high"], strict=True)
+    return [None if pd.isna(low) else (low, high) for low, high in pairs]
+
+
+def _percent_span(ends: tuple[float, float]) -> str:
+    return f"{100 * ends[0]:.1f}–{percent(ends[1])}"
+
+
 def _table(frame: pd.DataFrame, first: str, columns: _Columns, note: str = "") -> Table:
     """Those of the columns that the frame has values for."""
     shown = {name: column for name, column in columns.items() if name in frame and frame[name].notna().any()}
@@ -54,14 +69,14 @@ def _table(frame: pd.DataFrame, first: str, columns: _Columns, note: str = "") -
 
 def methods(result: Comparison) -> Table:
     frame = result.table
-    frame["interval"] = list(zip(frame["interval_low"], frame["interval_high"], strict=True))
+    frame["interval"] = _ends(frame, "interval")
     columns: _Columns = {
         "balanced_error": ("Balanced error", percent),
-        "interval": ("95% interval", lambda ends: f"{100 * ends[0]:.1f}–{percent(ends[1])}"),
+        "interval": ("95% interval", _percent_span),
         "n_features": ("Variables", "{:,}".format),
         "error": ("Plain error", percent),
         "auc": ("AUC", "{:.3f}".format),
-        "p_value": ("p against best", lambda p: "<0.001" if p < 0.001 else f"{p:.3f}"),
+        "p_value": ("p against best", _p_value),
         "test_balanced_error": ("Balanced test error", percent),
         "tuned": ("Tuned", text),
     }
@@ -78,12 +93,38 @@ def methods(result: Comparison) -> Table:
     return Table(table.headings, table.numeric, rows, note, [text(result.recommended)] if several else [])
 
 
+def figures(frame: pd.DataFrame, first: str, note: str = "") -> Table:
+    """A `figure_table`, such as that of the sites."""
+    columns: _Columns = {
+        "n_samples": ("Samples", "{:,}".format),
+        "balanced_error": ("Balanced error", percent),
+        "interval": ("95% interval", _percent_span),
+        "auc": ("AUC", "{:.3f}".format),
+        "auc_interval": ("95% interval", lambda ends: f"{ends[0]:.3f}–{ends[1]:.3f}"),
+    }
+    spans = frame.assign(interval=_ends(frame, "interval"), auc_interval=_ends(frame, "auc"))
+    return _table(spans, first, columns, note)
+
+
+def test_confusion(result: Comparison) -> Table | None:
+    table, found = result.test_table, result.test
+    if table is None or found is None or len(table.classes) > MOST_CLASSES:
+        return None
+    columns: _Columns = {str(k): (text(name, 30), "{:,.0f}".format) for k, name in enumerate(result.classes)}
+    frame = pd.DataFrame(found.confusion, table.classes, list(columns))
+    return _table(
+        frame, "True class", columns, "Test samples by their true class and, across, the predicted one."
+    )
+
+
 def classes(result: Comparison, *, with_rates: bool) -> Table:
     frame = class_table(result)
     columns: _Columns = {"samples": ("Samples", "{:,}".format)}
     note = ""
     if with_rates:
-        columns |= {"sensitivity": ("Sensitivity", percent), "specificity": ("Specificity", percent)}
+        for name in ("sensitivity", "specificity"):
+            frame[f"{name}_interval"] = _ends(frame, name)
+            columns |= {name: (name.title(), percent), f"{name}_interval": ("95% interval", _percent_span)}
         note = (
             "Sensitivity is the share of a class that was recognised; specificity, the share of the others "
             "not mistaken for it. "
@@ -117,12 +158,17 @@ def variables(result: Comparison, frame: pd.DataFrame) -> Table:
         "importance": ("Importance", _number),
         "higher_in": ("Higher in" if len(result.classes) == 2 else "Highest in", text),
         "fold_change": (_fold_change_heading(result), _number),
+        "effect_size": ("Effect size", _number),
+        "q_value": ("q", _p_value),
         "stability": ("Stability", "{:.0%}".format),
         "missing": ("Missing", "{:.0%}".format),
         "coefficient": ("Coefficient", _number),
         "selectivity_ratio": ("Selectivity ratio", _number),
+        "substitutes": ("Substitutes", text),
     }
-    shown = frame if selects(result) else frame.drop(columns="stability")
+    shown = frame.copy() if selects(result) else frame.drop(columns="stability")
+    if "substitutes" in shown:
+        shown["substitutes"] = [brief_list(names, 3) or None for names in shown["substitutes"]]
     return _table(shown, "Variable", columns, _variables_note(result, shown, frame.attrs))
 
 
@@ -146,8 +192,15 @@ def _variables_note(result: Comparison, frame: pd.DataFrame, meaning: dict) -> s
             f"Fold change: the mean of {above} over that of the rest; "
             "it means little if the values are logarithms already."
         )
+    notes.append(
+        "Effect size: the difference in standard deviations within the classes. q: the false discovery rate "
+        "among all the variables, each tested on its own."
+    )
     if "stability" in frame:
-        notes.append("Stability: the share of the outer folds that also selected the variable.")
+        notes.append(
+            "Stability: the share of the outer folds that also selected the variable or a substitute, which "
+            f"is one that correlates with it by at least {CLOSE}."
+        )
     if "coefficient" in frame:
         notes.append(f"Coefficients are per {meaning['unit']}.")
     if "selectivity_ratio" in frame:

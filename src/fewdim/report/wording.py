@@ -1,13 +1,14 @@
 """The report's sentences."""
 
 import platform
+from collections.abc import Iterator
 from importlib.metadata import version
 
 from .. import __version__
-from ..diagnostics.sources import (
-    is_pls,
-)
+from ..checks.difference import N_PERMUTATIONS
+from ..diagnostics.sources import is_pls
 from ..errors import counted
+from ..evaluation.conclusion import p_equals
 from ..evaluation.methods import BASELINE
 from ..evaluation.notes import Imputed
 from ..evaluation.result import Comparison, describe_tuning
@@ -18,14 +19,12 @@ _LIBRARIES = {"NumPy": "numpy", "SciPy": "scipy", "scikit-learn": "scikit-learn"
 
 HEADLINES = {
     "beats-baseline": "The classes can be told apart.",
+    "weak": "The classes differ, but these samples cannot show how useful a classifier is.",
+    "confounded": "The result is confounded.",
+    "test-disagrees": "The test set disagrees with the validation.",
     "no-evidence": "These data do not show that the classes can be told apart.",
     "too-few": "There are too few samples to judge.",
 }
-
-
-def has_findings(result: Comparison) -> bool:
-    """Whether the model's variables mean anything."""
-    return result.verdict == "beats-baseline" and result[result.recommended].n_features > 0
 
 
 def is_huge(result: Comparison) -> bool:
@@ -59,19 +58,25 @@ def answer(result: Comparison) -> str:
     guessing = f"Guessing gets {percent(result.chance)} wrong."
     if result.verdict == "too-few":
         return f"The classes may or may not differ: not even a perfect score would prove it. {guessing}"
-    if not has_findings(result):
+    if result.is_overturned:
+        return "The errors below are therefore no evidence about the classes."
+    if not result.has_findings:
         return f"{_why_not(result)} {guessing} A weak difference could still show with more samples."
     low, high = map(percent, result.interval)
     description = result.methods[result.recommended].description
     name = description if description == result.recommended else f"{result.recommended} ({description})"
-    return (
-        f"Use {name} with {_variables_used(result)}. "
-        f"Expect it to get {percent(result.balanced_error)} of new samples wrong, with each class counting "
-        f"equally (95% interval {low} to {high}). {guessing}"
-    )
+    model, error = f"{name} with {_variables_used(result)}", percent(result.balanced_error)
+    terms = f"with each class counting equally (95% interval {low} to {high}). {guessing}"
+    if result.verdict == "beats-baseline":
+        samples = "new samples from these sites" if result.study.site_names else "new samples"
+        return f"Use {model}. Expect it to get {error} of {samples} wrong, {terms}"
+    caution = " Treat its variables as leads." if result.verdict == "weak" else ""
+    return f"The best model is {model}. It got {error} of the held-out samples wrong, {terms}{caution}"
 
 
 def _why_not(result: Comparison) -> str:
+    if result.model.covariates_:
+        return "The variables added nothing clear to the covariates."
     if any(result[name].interval[1] < result.chance for name in _ran(result)):
         return (
             "The lowest error looks better than guessing, but not once the choice of method is allowed for."
@@ -88,9 +93,9 @@ def final_method(result: Comparison) -> str:
 
 def _variables_used(result: Comparison) -> str:
     used, available = result[result.recommended].n_features, result.study.n_variables
-    if used < available:
-        return f"{used:,} of the {available:,} variables"
-    return "the one variable" if used == 1 else "both variables" if used == 2 else f"all {used:,} variables"
+    whole = {1: "the one variable", 2: "both variables"}.get(used, f"all {used:,} variables")
+    variables = f"{used:,} of the {available:,} variables" if used < available else whole
+    return f"{variables} and the covariates" if result.model.covariates_ else variables
 
 
 def view_introduction(result: Comparison) -> str:
@@ -112,7 +117,14 @@ def view_introduction(result: Comparison) -> str:
 
 def methods_paragraph(result: Comparison) -> str:
     """For a paper."""
-    sentences = [_data(result), _validation(result), _choice(result), _outcome(result), *_checks(result)]
+    sentences = [
+        _data(result),
+        _validation(result),
+        *_design(result),
+        _choice(result),
+        _outcome(result),
+        *_checks(result),
+    ]
     libraries = ", ".join(f"{name} {version(package)}" for name, package in _LIBRARIES.items())
     software = f"fewdim {__version__} (Python {platform.python_version()}, {libraries})"
     return " ".join(
@@ -123,7 +135,8 @@ def methods_paragraph(result: Comparison) -> str:
 def _data(result: Comparison) -> str:
     text = f"The data had {data_summary(result)}. Preprocessing: {result.preprocessing}."
     if any(isinstance(note, Imputed) for note in result.notes):
-        text += " Missing values were replaced by the variable's median in the training samples."
+        fill = result.model.preprocessor_.describe_gaps()
+        text += f" Missing values were replaced by {fill}, learned from the training samples."
     return text
 
 
@@ -139,13 +152,33 @@ def _validation(result: Comparison) -> str:
         f"We assessed {counted(len(descriptions), 'classifier')} ({'; '.join(descriptions)}) by nested "
         f"{len(result.repeats[0])}-fold cross-validation{repeats}{groups}. Preprocessing, tuning and "
         "variable selection were learned from the training samples of each fold alone. Performance is the "
-        "balanced error, the mean of the classes' error rates, with a 95% Agresti–Coull interval on half the "
-        "effective sample size."
+        "balanced error, the mean of the classes' error rates, with a 95% Agresti–Coull interval on the "
+        "effective sample size, reduced for the overlap of the training sets."
+    )
+
+
+def _design(result: Comparison) -> Iterator[str]:
+    design = result.study.data.design
+    if design.paired:
+        yield "Samples were centred within their subjects."
+    if design.sites is not None:
+        yield (
+            f"The {len(result.study.site_names)} sites were evened out among the training classes, and "
+            "errors and AUCs compare samples of one site only. Each site was also held out in turn."
+        )
+    if design.codings:
+        yield (
+            f"Variables were adjusted linearly for {', '.join(coding.name for coding in design.codings)}, "
+            "and the classifier's calibrated scores were added to a logistic regression on these."
+        )
+    yield (
+        f"A permutation test for any difference, on the largest shares of the variables' variances that the "
+        f"classes explain ({N_PERMUTATIONS} permutations within the design), gave {p_equals(result.p_value)}."
     )
 
 
 def _choice(result: Comparison) -> str:
-    if len(_ran(result)) < 2 or not has_findings(result):
+    if len(_ran(result)) < 2 or not result.has_findings:
         return ""
     return (
         "We chose the method with the fewest variables that McNemar's test could not tell from the best "
@@ -157,7 +190,9 @@ def _outcome(result: Comparison) -> str:
     chance = f"the {result.chance:.3f} expected by chance"
     if result.verdict == "too-few":
         return f"The data were too few for any error to be shown to lie below {chance}."
-    if not has_findings(result):
+    if result.is_overturned:
+        return "The result was confounded, and is no evidence about the classes."
+    if not result.has_findings:
         return f"The balanced error was not shown to lie below {chance}."
     low, high = result.interval
     return (
@@ -169,7 +204,7 @@ def _outcome(result: Comparison) -> str:
 
 def _checks(result: Comparison) -> list[str]:
     sentences, on_test = [], result[result.recommended].test_balanced_error
-    if on_test is not None and has_findings(result):
+    if on_test is not None and result.has_findings:
         sentences.append(f"On a separate test set, which took no part in the choice, it was {on_test:.3f}.")
     if test := result.permutation:
         count = counted(len(test.null_scores), "permutation")

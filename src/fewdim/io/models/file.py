@@ -1,7 +1,7 @@
 """`save` and `load`: estimators to plain values and arrays, and back. Nothing in a file is ever run."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from inspect import signature
 from typing import Any
@@ -28,10 +28,16 @@ class ModelFile:
     aliases: dict[str, str]
     version: int
     written_by: str
+    groups: list[str]
 
 
 def save(
-    model: Any, path: PathLike, *, target: str | None = None, aliases: Mapping[str, str] | None = None
+    model: Any,
+    path: PathLike,
+    *,
+    target: str | None = None,
+    aliases: Mapping[str, str] | None = None,
+    groups: Iterable[str] | None = None,
 ) -> None:
     """Write a fitted fewdim estimator, such as the `model` of a comparison, to a file.
 
@@ -45,6 +51,8 @@ def save(
         The name of the label column. `fewdim predict` reports the error on a table that has it.
     aliases : dict, optional
         From a variable's name to a code that new tables may use instead.
+    groups : list of str, optional
+        For a paired model, the columns in which `fewdim predict` finds the subjects.
 
     Raises
     ------
@@ -56,6 +64,7 @@ def save(
         content = {
             "target": None if target is None else str(target),
             "aliases": pairs,
+            "groups": [groups] if isinstance(groups, str) else [str(name) for name in groups or []],
             "model": stored_part(model),
         }
         _whole_model(content["model"], VERSION)  # never write what could not be read
@@ -81,8 +90,13 @@ def read_model_file(path: PathLike) -> ModelFile:
     try:
         require(isinstance(written_by, str), "it does not say what wrote it")
         require(isinstance(target, str | None), "the target must be text")
+        groups = content.get("groups", [])
+        require(
+            isinstance(groups, list) and all(isinstance(name, str) for name in groups),
+            "the groups must be names",
+        )
         model = _whole_model(content.get("model"), content["version"])
-        return ModelFile(model, target, _aliases(aliases), content["version"], str(written_by))
+        return ModelFile(model, target, _aliases(aliases), content["version"], str(written_by), groups)
     except Invalid as error:
         raise InputError(f"{path} is damaged, or needs a newer fewdim: {error}.") from None
 

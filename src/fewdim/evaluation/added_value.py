@@ -1,0 +1,86 @@
+"""What the variables add to the covariates."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ..checks.findings import Finding
+from ..core.arrays import Floats, indicators
+from ..core.folds import Folds
+from ..errors import InputError, listing
+from ..estimators.base import Training
+from ..estimators.preprocessor import Preprocessor
+from .assessment import Assessment
+from .intervals import DEPENDENCE
+from .nested import Failure, validate
+from .performance import Performance
+
+_DRAWS = 9999
+
+
+@dataclass(frozen=True)
+class AddedValue:
+    """The covariates alone, the variables alone and both, by one method on the same folds."""
+
+    covariates: Performance
+    variables: Performance
+    both: Performance
+    both_error: float  # allows for the choice of method
+    p_value: float
+
+    def rows(self) -> dict[str, dict[str, Any]]:
+        quoted = {
+            "balanced_error": self.both_error,
+            "interval": list(self.both.interval_around(self.both_error)),
+        }
+        return {
+            "covariates": self.covariates.figures(),
+            "variables": self.variables.figures(),
+            "both": self.both.figures() | quoted,
+        }
+
+    def only_through_covariates(self, names: list[str]) -> Finding | None:
+        """For variables that add nothing: whether they would have passed for a finding on their own."""
+        alone = self.variables
+        if alone.interval[1] >= alone.design.chance(alone.y):
+            return None
+        sentence = (
+            f"The variables alone have a balanced error of {alone.balanced_error:.3f}, but they tell nothing "
+            f"that {listing(names)} cannot."
+        )
+        return Finding("confounder", sentence, names, "overturns")
+
+
+def variables_alone(
+    data: Training, found: Assessment, preprocessor: Preprocessor, repeats: list[Folds], n_jobs: int | None
+) -> Assessment:
+    plain = replace(data, design=replace(data.design, covariates=None, codings=[]))
+    [alone] = validate(plain, {"": found.model.estimator}, preprocessor, repeats, n_jobs, None).values()
+    if isinstance(alone, Failure):
+        raise InputError(f"The method could not run without the covariates: {alone.reason}")
+    return alone
+
+
+def gain_p_value(covariates: Performance, chosen: Performance, rivals: list[Any], seed: int) -> float:
+    """The one-sided paired test that the Brier score falls, allowing for the choice among the `rivals`.
+
+    The chosen method's t is held against the largest of all the methods' t, with their correlations.
+    """
+    before = _brier_scores(covariates)
+    gains = covariates.scorer.by_group(
+        np.column_stack([before - _brier_scores(own) for own in [chosen, *rivals]])
+    )
+    deviations = gains - gains.mean(axis=0)
+    lengths = np.maximum(np.linalg.norm(deviations, axis=0), 1e-12)
+    t = gains[:, 0].sum() / lengths[0] / np.sqrt(DEPENDENCE)
+    root = np.linalg.qr(deviations / lengths, mode="r")
+    rng, freedom = np.random.default_rng(seed), len(gains) - 1
+    largest = (rng.normal(size=(_DRAWS, len(root))) @ root).max(axis=1)
+    largest /= np.sqrt(rng.chisquare(freedom, _DRAWS) / len(gains))
+    return (int(np.count_nonzero(largest >= t)) + 1) / (_DRAWS + 1)
+
+
+def _brier_scores(found: Performance) -> Floats:
+    truth = indicators(found.y, found.probabilities.shape[2])
+    return np.square(found.probabilities - truth).sum(axis=2).mean(axis=0)
