@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 N_INFORMATIVE = 5
 PATTERN = np.array([[0, 0, 0, 0, 0], [1, 1, 1, 1, 1], [1, 1, 0, -1, -1], [-1, 0, 1, 1, -1]])
@@ -81,3 +82,40 @@ AWKWARD = [
     Scenario("weak", (25, 20), 50, 0.8, design="unequal groups"),
 ]
 SCENARIOS = GAUSSIAN + AWKWARD
+
+
+@dataclass(frozen=True)
+class Trap:
+    """80 subjects × 100 variables, in which something besides the class is at work.
+
+    A site that follows the class for 80% of the subjects, or an age that is 1.5 standard deviations higher in
+    one class, moves every variable. Replicates have no ids. Ten more columns of metadata mean nothing.
+    """
+
+    cause: str  # "site", "covariate" or "replicates"
+    shift: float = 0.0
+
+    def draw(self, rng):
+        """X, y and metadata."""
+        y = np.arange(80) % 2
+        X = rng.normal(size=(80, 100))
+        X[:, :N_INFORMATIVE] += self.shift * y[:, None]
+        metadata = pd.DataFrame(
+            {f"word {c}": rng.choice(list("abcdef")[: c + 2], 80) for c in range(5)}
+            | {f"number {c}": rng.normal(size=80) for c in range(5)}
+        )
+        if self.cause == "replicates":
+            rows = rng.permutation(np.arange(30).repeat(3))
+            return X[rows] + rng.normal(0, 0.33, (90, 100)), y[rows], None
+        if self.cause == "site":
+            cause = y ^ (rng.random(80) < 0.2)
+            metadata["origin"] = np.where(cause, "north", "south")
+        else:
+            metadata["years"] = cause = rng.normal(size=80) + 1.5 * y
+        return X + np.outer(cause, rng.normal(0, 0.7, 100)), y, metadata
+
+    def __str__(self):
+        return f"a real signal and a confounded {self.cause}" if self.shift else f"{self.cause} alone"
+
+
+TRAPS = [Trap("site"), Trap("covariate"), Trap("replicates"), Trap("site", 1.2), Trap("covariate", 1.2)]

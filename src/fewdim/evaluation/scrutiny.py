@@ -36,7 +36,8 @@ def scrutinise(
     findings: list[Finding | None] = []
     if is_finding:
         gaps = gaps_suspect(data.X, data.y, units) if study.n_missing and GAPS not in unchecked else None
-        suspects = [*map(Suspect.of_column, factors), *filter(None, [totals, gaps])]
+        is_rarefied = found.model.preprocessor_.transformation_ == "rarefy"  # which leaves no trace of them
+        suspects = [*map(Suspect.of_column, factors), *filter(None, [gaps, None if is_rarefied else totals])]
         findings += _confounders(suspects, Evidence(units, found.probabilities, data.y, data.design, seed))
         findings.append(bookkeeping(data.X, study.names, found.model.support_, units, unchecked, seed))
     elif totals and study.transformation == "auto":
@@ -50,10 +51,9 @@ def scrutinise(
 
 
 def _totals(study: Study, found: Assessment) -> Suspect | None:
-    """No suspect if the user chose to keep the totals, or if rarefying has left no trace of them."""
+    """No suspect if the user chose to keep the totals."""
     preprocessor = found.model.preprocessor_
-    is_kept = study.transformation != "auto" and not preprocessor.per_sample
-    if is_kept or preprocessor.transformation_ == "rarefy":
+    if study.transformation != "auto" and not preprocessor.per_sample:
         return None
     beside = preprocessor.beside_totals()
     return totals_suspect(

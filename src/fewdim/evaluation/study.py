@@ -79,8 +79,8 @@ class Study:
         if not 2 <= (n_sites := sites.max() + 1) <= min(MOST_SITES, len(sites) / 2):
             raise InputError(
                 f"The site {name!r} has {counted(n_sites, 'value')} in {len(sites):,} samples, but there "
-                f"must be 2 to {MOST_SITES} sites, of several samples each. For subjects use --groups, and for "
-                "numbers such as age, --covariates."
+                f"must be 2 to {MOST_SITES} sites, of several samples each. For subjects use --groups, "
+                "and for numbers such as age, --covariates."
             )
         if joined(self.data.y, sites).max() > 0:  # no chain of sites links all the classes
             return self._with(aliased(name))
