@@ -7,7 +7,7 @@ from naive import elimination, mcnemar, pls
 from numpy.testing import assert_allclose, assert_array_equal
 
 import fewdim
-from fewdim.core.probability import fit_temperature
+from fewdim.core.calibration import fit_temperature
 
 TABLES = {
     "wide": table(32, 60),

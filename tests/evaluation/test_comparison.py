@@ -126,7 +126,7 @@ def test_groups_reach_pipelines_and_searches():
     assert (table.auc > 0.8).all()
 
 
-def test_replicates_with_random_labels_look_perfect_only_without_groups():
+def test_replicates_with_random_labels_look_perfect_only_if_declared_independent():
     errors = []
     for seed in range(4):
         rng = np.random.default_rng(seed)
@@ -134,7 +134,7 @@ def test_replicates_with_random_labels_look_perfect_only_without_groups():
         y, groups = np.arange(60) // 30, np.arange(60) // 3
         errors.append(compare(X, y, groups, repeats=1).table.balanced_error)
     assert pd.concat(errors, axis=1).mean(axis=1).between(0.33, 0.7).all()
-    assert compare(X, y, methods=["knn"]).balanced_error < 0.1
+    assert compare(X, y, "none", methods=["knn"]).balanced_error < 0.1
 
 
 def test_wide_noise_gives_chance_and_modest_probabilities():

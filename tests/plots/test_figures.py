@@ -27,6 +27,7 @@ X, Y = DATA.X, DATA.y
 @pytest.fixture(scope="module")
 def result():
     found = fewdim.compare(X, Y, methods="lda,plsda-eliminated,knn", repeats=1, n_jobs=1)
+    found.new_sites = fewdim.evaluate(X, Y, "lda", site=np.arange(len(Y)) % 3, repeats=1).new_sites
     test = PermutationResult(0.6, np.array([0.2, 0.25, 0.25, 0.3]), "balanced_accuracy")
     return replace(found, recommended="plsda-eliminated", permutation=test)
 
@@ -230,3 +231,20 @@ def test_the_lesson_draws_its_sheet(tmp_path, monkeypatch):
     names = runpy.run_path(Path(__file__).parents[2] / "examples" / "four_gaussians_figures.py")
     assert all(ax.has_data() for ax in names["sheet"].axes)
     assert (tmp_path / "four_gaussians.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_volcano_and_the_sites_show_their_tables(result):
+    table = diagnostics.differences(result)
+    drawn = points(plots.volcano(result), "o")
+    assert_allclose(drawn[np.argsort(-drawn[:, 1])], np.c_[table["effect_size"], -np.log10(table["p_value"])])
+    ax = plots.sites(result)
+    assert rows(ax) == ["0", "1", "2", "known sites"]
+    assert_allclose(points(ax, "o")[:, 0], result.sites["balanced_error"])
+
+
+def test_the_roc_band_holds_the_curve(result):
+    grid, low, high = diagnostics.roc_band(result, result.classes[0])
+    curve = np.interp(grid, *diagnostics.roc_curve(result, result.classes[0]))
+    assert (low <= curve + 1e-9).all()
+    assert (curve <= high + 1e-9).all()
+    assert 0.05 < np.mean(high - low) < 0.4

@@ -110,7 +110,7 @@ def test_the_users_matplotlib_settings_neither_matter_nor_change(page):
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_any_method_gets_the_figures_that_it_has(page, method, own):
-    shared = {"errors", "confusion", "roc", "importance", "top-variables", "explained"}
+    shared = {"errors", "confusion", "roc", "importance", "top-variables", "explained", "volcano"}
     markup = page(fewdim.evaluate(X, Y, method, **QUICK))
     assert figures(markup) == shared | own | {"scores-fitted", "scores-held-out"}
     assert "gene x2" in markup

@@ -91,7 +91,7 @@ def _slopes(X: Floats, causes: Floats, others: Floats, *, shrink: bool = False) 
 
 
 def _credible_shares(effects: Floats, noise: Floats) -> Floats:
-    """How much of each effect is more than noise: judged by all the variables', or by its own if it stands out.
+    """How much of each effect is more than noise: judged by all the variables, or alone if it stands out.
 
     Subtracting the noise of many slopes would plant the covariates in variables that had nothing of them.
     """
