@@ -11,10 +11,13 @@ from .estimators.knn import KNN as KNN
 from .estimators.knn import KNNCV as KNNCV
 from .estimators.lda import LDA as LDA
 from .estimators.pairwise import Pairwise as Pairwise
+from .estimators.panel import Panel as Panel
 from .estimators.plsda import PLSDA as PLSDA
 from .estimators.plsda import PLSDACV as PLSDACV
 from .estimators.preprocessor import Preprocessor as Preprocessor
 from .estimators.projection import BetweenClassProjection as BetweenClassProjection
+from .estimators.relief_knn import ReliefKNNCV as ReliefKNNCV
+from .estimators.ridge import Ridge as Ridge
 from .estimators.stepwise import StepwiseLDA as StepwiseLDA
 from .estimators.subspace_knn import SubspaceKNNCV as SubspaceKNNCV
 from .estimators.svm import LinearSVM as LinearSVM

@@ -68,6 +68,9 @@ class Validating:
     test_sheet: Annotated[Text, _validate("NAME", "Its sheet, if that is not --sheet.")] = None
     test_labels: Annotated[Text, _validate("FILE", "Its label file, if that is not --labels.")] = None
     absent: Absent = None
+    max_variables: Annotated[
+        int | None, _validate("K", "Recommend a model of at most K variables.", min=1)
+    ] = None
     scale: Annotated[str, _validate("S", "auto, none, unit or pareto.")] = "auto"
     transform: Annotated[str, _validate("T", "auto, none, log, log-share, rarefy, clr or snv.")] = "auto"
     folds: Annotated[int, _validate("N", "The number of outer folds.", min=2)] = 5

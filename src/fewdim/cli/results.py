@@ -6,39 +6,52 @@ import pandas as pd
 
 from ..diagnostics.variables import variable_table
 from ..errors import brief_list, counted
-from ..evaluation.judging import ALPHA
+from ..evaluation.conclusion import change_of_panel
 from ..evaluation.result import Comparison, describe_tuning
 from . import terminal
 from .terminal import figure
 
-_LEGEND = (
-    "p: McNemar's test against the lowest balanced error. "
-    f"* recommended: the fewest variables among those with p above {ALPHA}."
-)
+_LEGEND = "p: McNemar's test against the lowest balanced error. * recommended."
 _FIGURES = ["balanced", "95% interval", "AUC", "95% interval"]
-_MOST_VARIABLES = 20
+_MOST_VARIABLES, _MOST_NAMED = 20, 5
 _MOST_CONFUSED_CLASSES = 8
 
 
 def print_result(result: Comparison, one_method: bool) -> None:
     content = result.to_dict()
-    folds, repeats, seed = (content["validation"][key] for key in ("folds", "repeats", "seed"))
-    terminal.heading(f"Nested cross-validation: {folds} folds, {counted(repeats, 'repeat')}, seed {seed}")
-    _print_methods(content["methods"], None if one_method else result.recommended)
     terminal.heading(result.conclusion())
-    if figure(result.balanced_error) != figure(result[result.recommended].balanced_error):
-        terminal.say("This figure allows for the choice among methods; the table's does not.", "dim")
     if result.permutation:
         _print_permutation(
             content["permutation"], result.recommended if one_method else "the best method run"
         )
-    _print_designs(content)
+    if result.has_findings and len(content["ladder"]) > 1:
+        _print_ladder(content["ladder"], content["data"]["n_features"])
     if result[result.recommended].n_features and not result.is_overturned:
         _print_variables(result, content["data"]["n_features"])
-        _print_shorter_list(content["methods"], result[result.recommended].n_features)
         _print_classes(result, content["recommended"])
         if content["test"]:
             _print_test(content["test"], [str(name) for name in result.classes])
+    _print_designs(content)
+    folds, repeats, seed = (content["validation"][key] for key in ("folds", "repeats", "seed"))
+    terminal.heading(f"Nested cross-validation: {folds} folds, {counted(repeats, 'repeat')}, seed {seed}")
+    _print_methods(content["methods"], None if one_method else result.recommended)
+    if figure(result.balanced_error) != figure(result[result.recommended].balanced_error):
+        terminal.say("The conclusion allows for the choice among models; this table does not.", "dim")
+
+
+def _print_ladder(rungs: list[dict[str, Any]], n_variables: int) -> None:
+    terminal.heading("What each number of variables achieves")
+    rows, before = [["at most", *_FIGURES[:3], "model", "variables"]], list[str]()
+    for rung in rungs:
+        is_all, names = rung["size"] == n_variables, rung["features"]
+        listed = counted(len(names), "variable") if is_all else change_of_panel(before, names, _MOST_NAMED)
+        rows.append(["all" if is_all else f"{rung['size']:,}", *_figures(rung)[:3], rung["method"], listed])
+        before = names
+    terminal.table(rows, left=(4, 5))
+    advice = "--max-variables K recommends and saves a model of that size."
+    if any(rung["n_required"] > rung["n_features"] for rung in rungs):
+        advice += " Each needs all the variables measured, because it relates its own to the whole sample."
+    terminal.say(advice, "dim")
 
 
 def _print_designs(content: dict[str, Any]) -> None:
@@ -73,18 +86,6 @@ def _print_test(test: dict[str, Any], predicted: list[str]) -> None:
             [name, *map(str, counts)] for name, counts in zip(test["classes"], test["confusion"], strict=True)
         ]
         terminal.table([["true, then predicted", *predicted], *rows])
-
-
-def _print_shorter_list(rows: list[dict[str, Any]], n_features: int) -> None:
-    """Someone who is after markers may accept a little more error for far fewer."""
-    close = [row for row in rows if row["status"] == "ok" and row["p_value"] > 0.05]
-    if shorter := [row for row in close if 0 < row["n_features"] <= n_features / 2]:
-        row = min(shorter, key=lambda row: row["balanced_error"])
-        size = counted(row["n_features"], "variable")
-        terminal.say(
-            f"For a shorter list, 'fewdim fit --method {row['name']}' has {size} and is not clearly worse.",
-            "dim",
-        )
 
 
 def _cells(row: dict[str, Any]) -> dict[str, str]:

@@ -81,6 +81,7 @@ class Run:
                 "--test-sheet, --test-labels and --absent describe the table of --test. Name one."
             )
         return {
+            "max_variables": given.max_variables,
             "scale": given.scale,
             "transform": given.transform,
             "cv": given.folds,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import brentq
 
-from .arrays import Floats, Ints
+from .arrays import Floats, Ints, indicators
 from .folds import Folds
 from .probability import IMPOSSIBLE, class_weights, probabilities
 
@@ -67,3 +67,10 @@ def fit_temperature(scores: Floats, y: Ints, priors: Floats | None, repeats: int
     if slope(flat) >= 0:
         return size / float(np.exp(flat))
     return size / float(np.exp(sharp if slope(sharp) <= 0 else brentq(slope, flat, sharp, xtol=1e-4)))
+
+
+def brier_score(shares: Floats, y: Ints) -> Floats:
+    """The mean squared error of probabilities, (..., rows, classes), with each class counting equally."""
+    n_classes = shares.shape[-1]
+    weights = class_weights(y, n_classes, np.ones(n_classes))[y] / len(y)
+    return np.square(shares - indicators(y, n_classes)).sum(axis=-1) @ weights

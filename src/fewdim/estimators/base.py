@@ -1,7 +1,7 @@
 """What the estimators share: their contract, column names, prediction from scores, and selection."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -72,6 +72,7 @@ class Estimator(BaseEstimator):
     """
 
     selects = False  # whether `fit` marks the variables that it uses in `support_`
+    has_sizes = False  # whether one fit gives a model of every smaller size too, through `at_most`
     keeps_rows = False  # whether prediction needs the training rows
     support_: Bools
     _importance: Importance | None = None
@@ -85,6 +86,10 @@ class Estimator(BaseEstimator):
     def required_variables(self) -> Bools:
         """The mask of the inputs that new rows must have."""
         return self.used_variables()
+
+    def at_most(self, size: int) -> Self:
+        """A fitted copy that uses at most so many variables, if the method `has_sizes`."""
+        raise InputError(f"{type(self).__name__} has one size only. Panel and ReliefKNNCV have all.")
 
     def members(self) -> list[Any]:
         """The estimators that do the work: this one, or one for each pair of classes."""

@@ -33,6 +33,8 @@ class VIPEliminator(Selector, PLSClassifier, CrossValidates):
     vip_limit, keep_alpha, alpha : float
         Only for "mcnemar". A smaller `keep_alpha` gives fewer variables, and a smaller `alpha` fewer
         components.
+    max_features : int or None
+        The path passes through this size, and the choice is among the sizes from there down.
     max_components, cv, scale, priors, scoring : as in `PLSDACV`
 
     Attributes
@@ -54,6 +56,7 @@ class VIPEliminator(Selector, PLSClassifier, CrossValidates):
     fraction: float = 0.25
     vip_limit: float = 1.0
     keep_alpha: float = 1.0
+    max_features: int | None = None
     max_components: int = 20
     alpha: float = 0.5
     cv: Any = 10
@@ -77,6 +80,7 @@ class VIPEliminator(Selector, PLSClassifier, CrossValidates):
             data.scorer(self.scoring),
             data.priors,
             whole_number("max_components", self.max_components),
+            data.X.shape[1] if self.max_features is None else whole_number("max_features", self.max_features),
         )
         batch = pls_batch(data.X, data.y, data.n_classes, scale, tuning.folds)
         if self.rule == "cv":

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import TransformerMixin
 
-from ..core.arrays import Floats
+from ..core.arrays import Floats, highest
 from ..core.class_moments import ClassMoments, class_moments, f_weights
 from ..core.scaling import apply_scaling, scale_weights
 from .base import Estimator
@@ -49,8 +49,11 @@ class FWeighting(TransformerMixin, Estimator):
         return self._input_names(input_features)
 
 
-def weigh(moments: ClassMoments) -> tuple[Floats, Floats, Floats]:
+def weigh(moments: ClassMoments, most: int | None = None) -> tuple[Floats, Floats, Floats]:
     """The F statistics, the weights, and what the centred columns are multiplied by, each (fits, p)."""
     statistics = moments.f_statistics()
     weights = f_weights(statistics, moments.spread > 0)
+    if most is not None and most < weights.shape[1]:
+        weights *= highest(weights, most)
+        weights /= weights.sum(axis=1, keepdims=True)
     return statistics, weights, scale_weights(moments.spread, "unit") * np.sqrt(weights)

@@ -21,6 +21,8 @@ class WeightedKNNCV(NeighbourClassifier, CrossValidates):
     Parameters
     ----------
     max_neighbors : int
+    max_features : int or None
+        Only so many variables get weight.
     cv, scoring : as in `PLSDACV`
     priors, ties : as in `KNN`
 
@@ -35,6 +37,7 @@ class WeightedKNNCV(NeighbourClassifier, CrossValidates):
     selects = True
 
     max_neighbors: int = 50
+    max_features: int | None = None
     cv: Any = 10
     priors: Any = None
     ties: str = "nearest"
@@ -47,7 +50,9 @@ class WeightedKNNCV(NeighbourClassifier, CrossValidates):
         folds = data.folds(self.cv)
         max_k = min(whole_number("max_neighbors", self.max_neighbors), folds.smallest_training)
         moments = class_moments(data.X, data.y, data.n_classes, folds.and_all_rows())
-        statistics, weights, multipliers = weigh(moments)
+        statistics, weights, multipliers = weigh(
+            moments, None if self.max_features is None else whole_number("max_features", self.max_features)
+        )
 
         def spaces(fold: int) -> list[Floats]:
             return [weighted_columns(data.X, moments.centre[fold], multipliers[fold])]

@@ -13,6 +13,7 @@ from ..estimators.base import Training
 from ..estimators.preprocessor import Preprocessor
 from .assessment import Assessment
 from .intervals import DEPENDENCE
+from .judging import Choice
 from .nested import Failure, validate
 from .performance import Performance
 
@@ -25,20 +26,16 @@ class AddedValue:
 
     covariates: Performance
     variables: Performance
-    both: Performance
-    both_error: float  # allows for the choice of method
+    both: Choice
     p_value: float
 
     def rows(self) -> dict[str, dict[str, Any]]:
-        quoted = {
-            "balanced_error": self.both_error,
-            "interval": list(self.both.interval_around(self.both_error)),
+        parts: dict[str, Performance | Choice] = {
+            "covariates": self.covariates,
+            "variables": self.variables,
+            "both": self.both,
         }
-        return {
-            "covariates": self.covariates.figures(),
-            "variables": self.variables.figures(),
-            "both": self.both.figures() | quoted,
-        }
+        return {name: own.figures() for name, own in parts.items()}
 
     def only_through_covariates(self, names: list[str]) -> Finding | None:
         """For variables that add nothing: whether they would have passed for a finding on their own."""

@@ -1,6 +1,6 @@
 """What nested validation found for one method."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ from ..core.arrays import Floats, Ints
 from ..core.folds import Folds
 from ..core.threads import lazy
 from ..estimators.base import Training
-from ..model.fold import Fold
+from ..model.fold import Fit, Fold
 from ..model.model import Model
 from .intervals import Interval
 from .performance import Performance
@@ -24,10 +24,10 @@ class FoldFit:
     preprocessing: str
 
     @classmethod
-    def of(cls, fold: Fold, fitted: Any) -> "FoldFit":
-        used = fold.used_variables(fitted)
+    def of(cls, fold: Fold, fit: Fit) -> "FoldFit":
+        used = fold.used_variables(fit.method)
         return cls(
-            fold.scores(fitted), None if used.all() else np.flatnonzero(used), fold.preprocessor.describe()
+            fold.scores(fit), None if used.all() else np.flatnonzero(used), fold.preprocessor.describe()
         )
 
 
@@ -46,7 +46,7 @@ class Assessment(Performance):
     model: Model
     fold_columns: list[Ints | None]
     fold_preprocessing: list[str]
-    p_value: float = field(init=False)
+    p_value: float = 1.0
     test: Performance | None = None  # on the separate table, if there is one
 
     @classmethod

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from ..checks.difference import ALPHA, N_PERMUTATIONS
-from ..errors import counted
+from ..errors import brief_list, counted
 from .intervals import growth_to_halve, with_interval
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ def objections(result: "Comparison") -> list[str]:
 def remarks(result: "Comparison") -> list[str]:
     """What follows the model's figure."""
     sentences = [] if result.is_overturned else [_test_set(result), _new_site(result), _direct_test(result)]
-    sentences += [_covariates(result), _more_samples(result)]
+    sentences += [_covariates(result), _inputs(result), _more_samples(result)]
     sentences += [finding.sentence for finding in result.checks if finding.effect == "informs"]
     return [sentence for sentence in sentences if sentence]
 
@@ -51,7 +51,8 @@ def _figure(result: "Comparison") -> str:
     if found.is_guess:
         return f"Guessing has a balanced error of {result.chance:.3f}."
     figure = with_interval(result.balanced_error, result.interval, f"; guessing gives {result.chance:.3f}")
-    model = f"{result.recommended} with {counted(found.n_features, 'variable')}"
+    method = result.methods[result.recommended].method or result.recommended
+    model = f"{method} with {counted(found.n_features, 'variable')}"
     if result.model.covariates_:
         model = f"{model} and the covariates" if found.n_features else "the covariates alone"
     if result.verdict == "beats-baseline":
@@ -101,12 +102,23 @@ def _direct_test(result: "Comparison") -> str:
 
 def _covariates(result: "Comparison") -> str | None:
     added = result.added_value
-    if added is None or added.covariates.auc is None or added.both.auc is None:
+    if added is None or added.covariates.auc is None or added.both.found.auc is None:
         return None
     gain = "so the variables add to them" if added.p_value <= 0.05 else "which is no clear gain"
     return (
         f"The covariates alone have an AUC of {added.covariates.auc:.2f}, and with the variables "
-        f"{added.both.auc:.2f}, {gain} ({p_equals(added.p_value)})."
+        f"{added.both.found.auc:.2f}, {gain} ({p_equals(added.p_value)})."
+    )
+
+
+def _inputs(result: "Comparison") -> str | None:
+    model = result.model
+    needed = int(model.required_variables().sum())
+    if not result.has_findings or needed <= model.support_.sum():
+        return None
+    return (
+        f"The model needs all {needed:,} variables measured, because it relates each to the whole sample. "
+        "For an assay of its own variables alone, use --transform log or none."
     )
 
 
@@ -122,3 +134,11 @@ def samples_to_halve(result: "Comparison") -> int | None:
         return None
     data, growth = result.study.data, growth_to_halve(result.balanced_error, result[result.recommended].size)
     return int(float(f"{(growth - 1) * (data.design.n_groups or len(data.y)):.2g}"))
+
+
+def change_of_panel(before: list[str], names: list[str], most: int) -> str:
+    """A panel's names; or only the new ones, if it extends the panel before."""
+    if not before or not set(before) <= set(names):
+        return brief_list(names, most)
+    added = [name for name in names if name not in before]
+    return f"+ {brief_list(added, most)}" if added else "the same"

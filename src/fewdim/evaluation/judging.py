@@ -1,44 +1,56 @@
-"""The choice of a method, from out-of-fold losses.
+"""Choices among models, from out-of-fold losses: the least error, once each has been given its handicap."""
 
-`losses` is (rows, methods): each row's 0/1 loss, averaged over the repeats.
-"""
+from dataclasses import dataclass
 
 import numpy as np
 
 from ..core.arrays import Floats, first_best
-from ..core.mcnemar import Scorer, mcnemar, simplest
+from ..core.mcnemar import Scorer
+from .assessment import Assessment
 
-ALPHA = 0.5
 _BOOTSTRAPS = 300
 # Empirical: a bootstrap sample holds only two thirds of the groups, and only findings get quoted.
 _OPTIMISM = 1.5
 
 
-def choose(losses: Floats, scorer: Scorer) -> int:
-    """The first method that McNemar's test cannot tell from the best."""
-    return scorer.choose(1 - losses, ALPHA)[0]
+@dataclass(frozen=True)
+class Choice:
+    name: str
+    found: Assessment
+    error: float  # allows for its having been chosen
+
+    @classmethod
+    def among(cls, found: dict[str, Assessment], handicaps: dict[str, float], seed: int) -> "Choice":
+        """Of the models that have a handicap. A tie goes to the first."""
+        names, extra = list(handicaps), np.array(list(handicaps.values()))
+        first, losses = found[names[0]], np.column_stack([found[name].losses for name in names])
+        name = names[first_best(-first.scorer.scores(losses) - extra)]
+        error = found[name].balanced_error
+        if len(names) > 1:
+            allowed = error + _OPTIMISM * max(
+                0.0, error_of_choosing(losses, extra, first.scorer, seed) - error
+            )
+            error = min(allowed, max(first.design.chance(first.y), error))
+        return cls(name, found[name], error)
+
+    def figures(self) -> dict[str, object]:
+        return self.found.figures() | {
+            "balanced_error": self.error,
+            "interval": list(self.found.interval_around(self.error)),
+        }
 
 
-def allowing_for_choice(losses: Floats, scorer: Scorer, seed: int) -> float:
-    """The chosen method's error, raised by what the choice costs on groups that a bootstrap leaves out.
+def error_of_choosing(losses: Floats, handicaps: Floats, scorer: Scorer, seed: int) -> float:
+    """The error, on groups that a bootstrap leaves out, of the model that it chooses.
 
-    After Tsamardinos, Greasidou and Borboudakis (2018).
+    `losses` is (rows, models). After Tsamardinos, Greasidou and Borboudakis (2018).
     """
-    error = float(scorer.scores(losses[:, choose(losses, scorer)]))
-    if losses.shape[1] == 1:
-        return error
     by_group, sizes = scorer.by_group(losses), scorer.by_group(np.ones((len(losses), 1)))[:, 0]
-    squared_gaps: dict[int, Floats] = {}
     rng = np.random.default_rng(seed)
     lost = left_out = 0.0
-    for _ in range(_BOOTSTRAPS):
+    for _ in range(_BOOTSTRAPS if len(sizes) < 10_000 else _BOOTSTRAPS // 10):
         drawn = 1.0 * np.bincount(rng.integers(len(sizes), size=len(sizes)), minlength=len(sizes))
-        totals = np.einsum("g,gm->m", drawn, by_group)
-        best = first_best(-totals / len(losses))
-        if best not in squared_gaps:
-            squared_gaps[best] = (by_group - by_group[:, best, None]) ** 2
-        squares = np.einsum("g,gm->m", drawn, squared_gaps[best])
-        choice = simplest(mcnemar(totals - totals[best], squares, scorer.repeats), best, ALPHA)
+        choice = first_best(-np.einsum("g,gm->m", drawn, by_group) / len(losses) - handicaps)
         lost += by_group[drawn == 0, choice].sum()
         left_out += sizes[drawn == 0].sum()
-    return error + _OPTIMISM * max(0.0, float(lost / max(left_out, 1e-300)) - error)
+    return float(lost / max(left_out, 1e-300))

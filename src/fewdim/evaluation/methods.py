@@ -1,7 +1,7 @@
 """The methods that `compare` runs, from simple to complex. A new method needs one entry here."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -16,14 +16,17 @@ from ..estimators.foreign import declared
 from ..estimators.knn import KNNCV
 from ..estimators.lda import LDA
 from ..estimators.pairwise import Pairwise
+from ..estimators.panel import Panel
 from ..estimators.plsda import PLSDACV
+from ..estimators.relief_knn import ReliefKNNCV
+from ..estimators.ridge import Ridge
 from ..estimators.stepwise import StepwiseLDA
 from ..estimators.subspace_knn import SubspaceKNNCV
 from ..estimators.svm import LinearSVM
 from ..estimators.weighted_knn import WeightedKNNCV
 from ..parameters import one_of
 
-BASELINE = "baseline"
+BASELINE, PANEL, RIDGE = "baseline", "panel", "ridge"
 
 # The ranking is by balanced error, so every method aims at it. Scaling is the preprocessor's job.
 _BALANCED: dict[str, Any] = {"priors": "equal", "scoring": "balanced_accuracy"}
@@ -37,6 +40,10 @@ class Shape:
 
     class_sizes: Ints
     n_features: int
+    max_variables: int | None = None
+
+    def at_most(self, size: int) -> int:
+        return min(size, self.max_variables or size)
 
 
 @dataclass(frozen=True)
@@ -44,6 +51,7 @@ class Method:
     description: str
     build: Callable[[Shape], Any]
     reason_to_skip: Callable[[Shape], str | None] = lambda shape: None
+    largest_rung: int = 0  # for a method that has sizes
 
 
 def _baseline(shape: Shape) -> Baseline:
@@ -54,7 +62,8 @@ def _baseline(shape: Shape) -> Baseline:
 def _by_pairs(estimator: Any, shape: Shape) -> Any:
     """Pairs fit their own boundaries better, but with few rows per variable one shared model is steadier."""
     few_classes = 2 < len(shape.class_sizes) <= _MOST_PAIRWISE_CLASSES
-    return Pairwise(estimator) if few_classes and not _too_wide(shape) else estimator
+    is_limited = shape.max_variables is not None and declared(estimator).selects  # pairs would each select
+    return Pairwise(estimator) if few_classes and not (_too_wide(shape) or is_limited) else estimator
 
 
 def _too_wide(shape: Shape) -> str | None:
@@ -69,32 +78,47 @@ def _too_tall(shape: Shape) -> str | None:
 
 METHODS: dict[str, Method] = {
     BASELINE: Method("always guessing the largest class", _baseline),
+    PANEL: Method(
+        "a shrinkage discriminant on variables chosen to keep the classes apart",
+        lambda shape: Panel(max_features=shape.max_variables or 50, priors="equal"),
+        largest_rung=50,
+    ),
     "stepwise-lda": Method(
         "linear discriminant analysis with stepwise selection of variables",
-        lambda shape: StepwiseLDA(min_improvement=0.003, calibrate=False, **_BALANCED),
+        lambda shape: StepwiseLDA(
+            min_improvement=0.003, max_features=shape.max_variables, calibrate=False, **_BALANCED
+        ),
     ),
     "lda": Method("linear discriminant analysis", lambda shape: LDA(priors="equal"), _too_wide),
     "plsda-eliminated": Method(
         "PLS-DA with backward elimination of variables",
-        lambda shape: _by_pairs(VIPEliminator(**_BALANCED), shape),
+        lambda shape: _by_pairs(VIPEliminator(max_features=shape.max_variables, **_BALANCED), shape),
     ),
     "plsda": Method(
         "PLS-DA with the number of components chosen by McNemar's test",
         lambda shape: _by_pairs(PLSDACV(**_BALANCED), shape),
     ),
     "svm": Method("a linear support vector machine", lambda shape: LinearSVM(priors="equal"), _too_tall),
+    RIDGE: Method(
+        "the mean of ridge discriminants on several views of the data", lambda shape: Ridge(priors="equal")
+    ),
+    "relief-knn": Method(
+        "nearest neighbours on variables that may matter only together",
+        lambda shape: ReliefKNNCV(max_features=shape.at_most(20), **_BALANCED),
+        largest_rung=20,
+    ),
     "projected-knn": Method(
         "nearest neighbours in the directions that separate the class means",
         lambda shape: SubspaceKNNCV(**_BALANCED),
     ),
     "weighted-knn": Method(
         "nearest neighbours on variables weighted by their F statistics",
-        lambda shape: WeightedKNNCV(**_BALANCED),
+        lambda shape: WeightedKNNCV(max_features=shape.max_variables, **_BALANCED),
     ),
     "knn": Method("nearest neighbours", lambda shape: KNNCV(scale="none", **_BALANCED)),
     "dann": Method(
         "discriminant adaptive nearest neighbours",
-        lambda shape: DANNCV(max_features=60, max_left_out=20_000, scale="none", **_BALANCED),
+        lambda shape: DANNCV(max_features=shape.at_most(60), max_left_out=20_000, scale="none", **_BALANCED),
     ),
 }
 
@@ -158,4 +182,4 @@ def with_settings(name: str, method: Method, settings: Mapping[str, Any]) -> Met
         target.set_params(**settings)
         return estimator
 
-    return Method(method.description, build, method.reason_to_skip)
+    return replace(method, build=build)

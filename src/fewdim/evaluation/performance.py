@@ -140,7 +140,7 @@ class Performance:
         }
 
 
-def figure_table(figures: dict[str, dict[str, Any]], index_name: str) -> pd.DataFrame:
+def figure_table(figures: dict[Any, dict[str, Any]], index_name: str) -> pd.DataFrame:
     """One row for each of several `figures()`."""
     columns = ["balanced_error", "interval_low", "interval_high", "auc", "auc_low", "auc_high"]
     gap = None, None

@@ -160,7 +160,7 @@ class Permutations:
         for train, test in folds.splits():
             fold = Fold(data, self.preprocessor, (train, test))
             for place, estimator in enumerate(self.estimators.values()):
-                correct[place, test] = fold.scores(fold.fit(estimator)).argmax(axis=1) == data.y[test]
+                correct[place, test] = fold.scores(*fold.fits(estimator)).argmax(axis=1) == data.y[test]
         return correct
 
 

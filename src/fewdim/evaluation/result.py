@@ -15,10 +15,13 @@ from ..core.folds import Folds
 from ..core.threads import lazy
 from ..errors import InputError
 from ..model.model import Model
+from ..parameters import whole_number
 from . import conclusion
 from .added_value import AddedValue
 from .assessment import Assessment
 from .held_out import HeldOutTable
+from .ladder import Ladder
+from .methods import PANEL
 from .performance import Performance, figure_table
 from .permutation import PermutationResult
 from .sites import NewSites
@@ -48,6 +51,7 @@ class Outcome:
     status: Literal["ok", "skipped", "failed"]
     reason: str | None = None
     assessment: Assessment | None = None
+    method: str | None = None  # whose smaller size this is
 
 
 @dataclass(repr=False)
@@ -63,6 +67,8 @@ class Comparison:
     balanced_error : the figure to quote for `model`, which allows for its having been chosen
     interval : the 95% interval around that figure
     verdict : "beats-baseline", "weak", "no-evidence", "too-few", "confounded" or "test-disagrees"
+    ladder : DataFrame indexed by size: the nested error, interval and AUC with at most so many variables
+        `panel(size)` is a row's model, and `best` that of the last.
     p_value : that of the direct permutation test for any difference between the classes
     checks : list of `Finding`: what the checks found, all of which `conclusion()` says
     sites : DataFrame with one row for each site, held out in turn; or None
@@ -85,6 +91,7 @@ class Comparison:
     notes: list[str]
     p_value: float
     checks: list[Finding]
+    choices: Ladder
     new_sites: NewSites | None = None
     added_value: AddedValue | None = None
     test_table: HeldOutTable | None = None
@@ -99,6 +106,22 @@ class Comparison:
     @property
     def model(self) -> Model:
         return self[self.recommended].model
+
+    @property
+    def best(self) -> Model:
+        """The model that is expected to err least, whatever its size."""
+        return self.choices.best.found.model
+
+    @property
+    def ladder(self) -> pd.DataFrame:
+        return self.choices.table(with_names=True)
+
+    def panel(self, size: int) -> Model:
+        """The model of the ladder with at most so many variables, whatever the verdict."""
+        sizes = [own for own in self.choices.rungs if own <= whole_number("size", size)]
+        if not sizes:
+            raise InputError(f"This result has no model that small. Include {PANEL!r} among the methods.")
+        return self.choices.rungs[max(sizes)].found.model
 
     @property
     def interval(self) -> tuple[float, float]:
@@ -299,6 +322,7 @@ class Comparison:
             },
             "methods": self._rows(),
             "recommended": self._recommended_summary(),
+            "ladder": self.choices.rows(with_names=not self.is_overturned),
             "checks": [finding.to_dict() for finding in self.checks],
             "sites": self.new_sites and self.new_sites.rows(),
             "covariates": added and added.rows() | {"p_value": added.p_value},

@@ -1,41 +1,17 @@
 """From the methods' results and the direct test to a verdict."""
 
-from dataclasses import dataclass
 from typing import Literal
-
-import numpy as np
 
 from ..checks.difference import ALPHA
 from ..checks.findings import Finding
-from . import judging
 from .assessment import Assessment
 from .intervals import rate_interval
-from .methods import BASELINE
 from .study import Study
 
 Verdict = Literal["beats-baseline", "weak", "no-evidence", "too-few", "confounded", "test-disagrees"]
 
 # What validation must show where the direct test sees nothing, as when variables matter only together.
 _SURE_Z, _SURE_P = 2.8, 0.005
-
-
-@dataclass(frozen=True)
-class Choice:
-    """The method that would be recommended if there were anything to find."""
-
-    name: str
-    error: float  # allows for its having been chosen
-
-    @classmethod
-    def among(cls, found: dict[str, Assessment], chance: float, seed: int) -> "Choice":
-        names = sorted((name for name in found if name != BASELINE), key=lambda name: found[name].n_features)
-        if len(names) < 2:
-            [name] = names or [BASELINE]
-            return cls(name, found[name].balanced_error)
-        losses, scorer = np.column_stack([found[name].losses for name in names]), found[BASELINE].scorer
-        name = names[judging.choose(losses, scorer)]
-        most = max(chance, found[name].balanced_error)
-        return cls(name, min(judging.allowing_for_choice(losses, scorer, seed), most))
 
 
 def before_checks(

@@ -1,8 +1,8 @@
 """The one place where a fold is fitted: preprocessing, tuning and selection see only its training rows."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +19,11 @@ from .covariates import CovariateRule
 Split = tuple[Ints, Ints]
 
 _WEIGHING_FOLDS = 4
+
+
+class Fit(NamedTuple):
+    method: Any
+    temperature: float  # what makes its scores comparable with the covariates'
 
 
 class Fold:
@@ -64,20 +69,29 @@ class Fold:
         fit_with_groups(fitted, data.X[:, columns], data.classes[data.y], data.design.groups)
         return fitted
 
-    def scores(self, fitted: Any) -> Floats:
+    def fits(self, estimator: Any, sizes: Sequence[int] = ()) -> list[Fit]:
+        """The estimator; and then, if it `has_sizes`, with at most so many variables, from the same pass."""
+        if sizes:
+            sizes = [estimator.max_features, *sizes]
+            largest = self.fit(clone(estimator).set_params(max_features=max(sizes)))
+            methods = [largest.at_most(size) for size in sizes]
+        else:
+            methods = [self.fit(estimator)]
+        if not self._inner:
+            return [Fit(method, 1.0) for method in methods]
+        data, only_soften = self.training, declared(methods[0]).tempers_itself
+        calibrations = (
+            Calibration(scores[None], data.y, np.ones(data.n_classes), only_soften)
+            for scores in scores_in(self._inner, estimator, data, sizes[1:])
+        )
+        return [Fit(method, own.temperature()) for method, own in zip(methods, calibrations, strict=True)]
+
+    def scores(self, fit: Fit) -> Floats:
         """The held-out rows' class scores, with those of the covariates added."""
-        own = class_scores(fitted, self.held_out.X, self.training.classes)
+        own = class_scores(fit.method, self.held_out.X, self.training.classes)
         if self.covariate_rule is None:
             return own
-        return own / self.temperature(fitted) + self.covariate_rule.scores(self.held_out.design)
-
-    def temperature(self, fitted: Any) -> float:
-        """What makes a method's scores comparable with the covariates'."""
-        if not self._inner:
-            return 1.0
-        data = self.training
-        scores, equal = scores_in(self._inner, fitted, data), np.full(data.n_classes, 1 / data.n_classes)
-        return Calibration(scores, data.y, equal, only_soften=declared(fitted).tempers_itself).temperature()
+        return own / fit.temperature + self.covariate_rule.scores(self.held_out.design)
 
     def used_variables(self, fitted: Any) -> Bools:
         method = declared(fitted)
@@ -91,11 +105,13 @@ def inner_folds(data: Training, preprocessor: Preprocessor | None, cv: Any) -> I
             yield test, Fold(data, preprocessor, (train, test), weigh=False)
 
 
-def scores_in(folds: Iterable[tuple[Ints, Fold]], estimator: Any, data: Training) -> Floats:
-    """Held-out scores of one repeat, (1, rows, classes). A row that no fold tests has even ones."""
-    scores = np.zeros((1, len(data.y), data.n_classes))
+def scores_in(
+    folds: Iterable[tuple[Ints, Fold]], estimator: Any, data: Training, sizes: Sequence[int] = ()
+) -> Floats:
+    """Held-out scores of each of `Fold.fits`, (fits, rows, classes). A row that none tests has even ones."""
+    scores = np.zeros((1 + len(sizes), len(data.y), data.n_classes))
     for test, fold in folds:
-        scores[0, test] = fold.scores(fold.fit(estimator))
+        scores[:, test] = [fold.scores(fit) for fit in fold.fits(estimator, sizes)]
     return scores
 
 

@@ -19,7 +19,7 @@ from ..estimators.foreign import declared
 from ..estimators.inputs import column_names, columns_by_name, require_unique
 from ..estimators.preprocessor import Preprocessor
 from ..preprocessing.design_steps import CentrePairs
-from .fold import Fold, class_scores, inner_folds, scores_in
+from .fold import Fit, Fold, class_scores, inner_folds, scores_in
 from .new_rows import design_of_new_rows
 from .novelty import fit_domain
 
@@ -78,7 +78,8 @@ class Model(MetaEstimatorMixin, CrossValidates):
         data, preprocessor = self._training(X, y, groups), self.preprocessor or Preprocessor()
         preprocessor.check(data.X)
         scores = scores_in(inner_folds(data, preprocessor, self.cv), self.estimator, data)
-        self.fit_on(Fold(data, preprocessor)).calibrate(scores, data.y, data.priors)
+        fold = Fold(data, preprocessor)
+        self.keep(fold, *fold.fits(self.estimator)).calibrate(scores, data.y, data.priors)
         return self
 
     def _check_parts(self) -> None:
@@ -90,15 +91,12 @@ class Model(MetaEstimatorMixin, CrossValidates):
                 "and put other steps in a Pipeline with the classifier."
             )
 
-    def fit_on(self, fold: Fold) -> Self:
-        """Fit the method on rows that are prepared already, and leave it uncalibrated."""
+    def keep(self, fold: Fold, fit: Fit) -> Self:
+        """Become this fit to all the rows, not yet calibrated."""
         data = fold.training
-        self.preprocessor_, self.estimator_ = fold.preprocessor, fold.fit(self.estimator)
+        self.preprocessor_, self.covariate_rule_ = fold.preprocessor, fold.covariate_rule
+        self.estimator_, self.method_temperature_ = fit
         self.classes_, self.n_features_in_, self.temperature_ = data.classes, data.X.shape[1], 1.0
-        self.covariate_rule_, self.method_temperature_ = (
-            fold.covariate_rule,
-            fold.temperature(self.estimator_),
-        )
         self.support_ = fold.used_variables(self.estimator_)
         self.domain_ = fit_domain(data, self.members(), self.support_, self.preprocessor_.scale_)
         if data.names is not None:  # the method saw a bare array, but should speak of its variables by name

@@ -1,6 +1,6 @@
 """Figures. Each draws on `ax`, or on a new figure that pyplot does not know of, and returns the axes."""
 
-from .comparing import error_by_size, errors, permutations, sites
+from .comparing import error_by_size, errors, ladder, permutations, sites
 from .components import explained, outliers, scores
 from .differences import volcano
 from .paths import eigenvalues, tuning
@@ -17,6 +17,7 @@ __all__ = [
     "errors",
     "explained",
     "importance",
+    "ladder",
     "neighbourhoods",
     "outliers",
     "permutations",

@@ -12,7 +12,7 @@ from ..evaluation.assessment import Assessment
 from ..evaluation.performance import Performance
 from ..evaluation.permutation import PermutationResult
 from ..evaluation.result import Comparison
-from .canvas import ACCENT, DASHED, GREY, INK, MUTED, ROW, canvas, count_axis, key
+from .canvas import ACCENT, DASHED, FAINT, GREY, INK, MUTED, ROW, canvas, count_axis, key
 from .text import PLAIN, labels
 
 _MOST_SITES = 40
@@ -40,6 +40,28 @@ def errors(result: Comparison, *, ax: Axes | None = None) -> Axes:
     found = _assessments(result)
     styles = [_style(result, name) for name in found]
     return _error_bars(ax, list(found), list(found.values()), styles, _keys(result), result.chance)
+
+
+def ladder(result: Comparison, *, ax: Axes | None = None) -> Axes:
+    """The balanced error with at most so many variables, with its 95% interval."""
+    table, used = result.ladder, result[result.recommended].n_features
+    band = key("95% interval", color=FAINT, linewidth=7, solid_capstyle="butt")
+    marks = result.has_findings
+    keys = [
+        band,
+        key("guessing", **DASHED),
+        *([key("recommended", linestyle="none", **_RECOMMENDED)] if marks else []),
+    ]
+    ax = canvas(ax, "Variables, at most", "Balanced error", keys=keys)
+    count_axis(ax, table.index.min(), table.index.max())
+    ax.fill_between(table.index, table["interval_low"], table["interval_high"], color=FAINT, linewidth=0)
+    ax.plot(table.index, table["balanced_error"], clip_on=False, **_OTHER)
+    if marks:
+        ax.plot(used, result.balanced_error, clip_on=False, **_RECOMMENDED)
+    ax.axhline(result.chance, **DASHED)
+    ax.set_ylim(bottom=0)
+    ax.yaxis.set_major_formatter("{x:.0%}")
+    return ax
 
 
 def sites(result: Comparison, *, ax: Axes | None = None) -> Axes:

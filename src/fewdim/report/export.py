@@ -13,13 +13,14 @@ from ..io.output import PathLike, csv_text, replacing
 from .figures import NAMES, draw_all
 from .page import require_result
 
-_MOST_SUBSTITUTES = 20
+_MOST_LISTED = 100
 # Only a figure that ends so is ever removed: a user's own may have the same name.
 _MARK = "<!-- Exported by fewdim -->\n"
 # Likewise, only a table that starts so.
 _OPTIONAL_TABLES = {
     "differences.csv": "variable,effect_size,p_value,q_value,in_model",
     "test-predictions.csv": "id,class,predicted,p_",
+    "ladder.csv": "size,balanced_error,interval_low",
     "sites.csv": "site,n_samples,balanced_error,interval_low",
     "covariates.csv": "model,balanced_error,interval_low",
 }
@@ -70,6 +71,11 @@ def _tables(result: Comparison) -> dict[str, pd.DataFrame]:
     tables = {"variables.csv": _variables(result), "predictions.csv": result.predictions()}
     if not result.is_overturned:  # the differences would be the confounder's
         tables["differences.csv"] = differences(result).reset_index()
+    if result.has_findings:
+        ladder = result.ladder.drop(columns="interval").reset_index()
+        tables["ladder.csv"] = ladder.assign(
+            features=[brief_list(own, _MOST_LISTED) for own in ladder["features"]]
+        )
     if result.test is not None:
         tables["test-predictions.csv"] = result.test_predictions()
     for name, table in {"sites.csv": result.sites, "covariates.csv": result.covariates}.items():
@@ -84,5 +90,5 @@ def _variables(result: Comparison) -> pd.DataFrame:
         return pd.DataFrame({"variable": result.study.names, "missing": missing})
     table = variable_table(result).reset_index()
     if "substitutes" in table:
-        table["substitutes"] = [brief_list(names, _MOST_SUBSTITUTES) for names in table["substitutes"]]
+        table["substitutes"] = [brief_list(names, _MOST_LISTED) for names in table["substitutes"]]
     return table

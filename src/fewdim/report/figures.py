@@ -19,9 +19,10 @@ from ..plots.differences import Q_LIMIT
 from ..plots.paths import has_path, projection_of
 from ..plots.svg import svg_text
 from .tables import text
-from .wording import is_huge, selects
+from .wording import has_ladder, is_huge, selects
 
 NAMES = (
+    "ladder",
     "errors",
     "error-by-size",
     "permutations",
@@ -69,6 +70,11 @@ def draw_all(result: Comparison, view: PLSView) -> dict[str, Picture]:
 
 
 def _comparison(result: Comparison) -> Iterator[_Plan]:
+    if has_ladder(result):
+        caption = (
+            "Each panel was chosen anew in every fold. The last point is the model expected to err least."
+        )
+        yield "ladder", partial(plots.ladder, result), "Error by number of variables", caption
     caption = "Lower is better. Lines are 95% intervals; one that reaches the dashed line may be guessing."
     yield "errors", partial(plots.errors, result), "Error on held-out samples", caption
     sizes = {outcome.assessment.n_features for outcome in result.methods.values() if outcome.assessment}

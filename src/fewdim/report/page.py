@@ -120,6 +120,7 @@ def _findings(result: Comparison) -> dict[str, Any]:
         "quoted_error": quoted,
         "final_method": wording.final_method(result),
         "too_large": huge and is_pls(result.model),
+        "ladder_table": tables.ladder(result) if wording.has_ladder(result) else None,
         "variable_table": tables.variables(result, top),
         "sample_table": tables.samples(result),
     }

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -9,12 +10,13 @@ import pandas as pd
 
 from ..diagnostics import PLSView, class_table, misclassified
 from ..errors import brief_list, counted
+from ..evaluation.conclusion import change_of_panel
 from ..evaluation.result import Comparison
 from ..evaluation.substitutes import CLOSE
 from .wording import percent, selects
 
 MOST_VARIABLES, MOST_SAMPLES, MOST_CLASSES = 25, 15, 30
-_MOST_CHARACTERS = 160
+_MOST_CHARACTERS, _MOST_NAMED = 160, 5
 
 _Columns = dict[str, tuple[str, Callable[[Any], str]]]  # a frame's column, its heading and its format
 
@@ -93,7 +95,20 @@ def methods(result: Comparison) -> Table:
     return Table(table.headings, table.numeric, rows, note, [text(result.recommended)] if several else [])
 
 
-def figures(frame: pd.DataFrame, first: str, note: str = "") -> Table:
+def ladder(result: Comparison) -> Table:
+    frame, panels = result.ladder, result.ladder["features"].tolist()
+    names = [change_of_panel(before, own, _MOST_NAMED) for before, own in pairwise([[], *panels[:-1]])]
+    frame["features"] = [*names, counted(len(panels[-1]), "variable")]
+    note = "A + adds to the panel above."
+    if (frame["n_required"] > frame["n_features"]).any():
+        note += (
+            " Each panel needs all the variables measured, because it relates its own to the whole sample."
+        )
+    frame = frame.rename(index={frame.index[-1]: "all"}).drop(columns="interval")
+    return figures(frame, "At most", note, method=("Model", text), features=("Variables", text))
+
+
+def figures(frame: pd.DataFrame, first: str, note: str = "", **further: Any) -> Table:
     """A `figure_table`, such as that of the sites."""
     columns: _Columns = {
         "n_samples": ("Samples", "{:,}".format),
@@ -103,7 +118,7 @@ def figures(frame: pd.DataFrame, first: str, note: str = "") -> Table:
         "auc_interval": ("95% interval", lambda ends: f"{ends[0]:.3f}–{ends[1]:.3f}"),
     }
     spans = frame.assign(interval=_ends(frame, "interval"), auc_interval=_ends(frame, "auc"))
-    return _table(spans, first, columns, note)
+    return _table(spans, first, columns | further, note)
 
 
 def test_confusion(result: Comparison) -> Table | None:

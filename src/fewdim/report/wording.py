@@ -9,6 +9,7 @@ from ..checks.difference import N_PERMUTATIONS
 from ..diagnostics.sources import is_pls
 from ..errors import counted
 from ..evaluation.conclusion import p_equals
+from ..evaluation.ladder import DOUBLING_COST
 from ..evaluation.methods import BASELINE
 from ..evaluation.notes import Imputed
 from ..evaluation.result import Comparison, describe_tuning
@@ -25,6 +26,10 @@ HEADLINES = {
     "no-evidence": "These data do not show that the classes can be told apart.",
     "too-few": "There are too few samples to judge.",
 }
+
+
+def has_ladder(result: Comparison) -> bool:
+    return result.has_findings and len(result.choices.rungs) > 1
 
 
 def is_huge(result: Comparison) -> bool:
@@ -141,7 +146,11 @@ def _data(result: Comparison) -> str:
 
 
 def _ran(result: Comparison) -> list[str]:
-    return [name for name, outcome in result.methods.items() if outcome.assessment and name != BASELINE]
+    return [
+        name
+        for name, outcome in result.methods.items()
+        if outcome.assessment and name != BASELINE and not outcome.method
+    ]
 
 
 def _validation(result: Comparison) -> str:
@@ -181,8 +190,9 @@ def _choice(result: Comparison) -> str:
     if len(_ran(result)) < 2 or not result.has_findings:
         return ""
     return (
-        "We chose the method with the fewest variables that McNemar's test could not tell from the best "
-        "(p > 0.5), and corrected its error for that choice by bootstrapping the out-of-fold predictions."
+        f"We chose the model with the least error plus {DOUBLING_COST} for each doubling of its variables, where "
+        "methods other than the panels and the ridge ensemble had to lead by a standard error. Its error was "
+        "corrected for that choice by bootstrapping the out-of-fold predictions."
     )
 
 

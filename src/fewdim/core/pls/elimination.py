@@ -26,6 +26,11 @@ class Tuning:
     scorer: Scorer
     priors: Floats | None
     max_components: int
+    max_features: int
+
+    def next_size(self, size: int, dropped: int) -> int:
+        """At least one variable goes, at least one stays, and the limit is not stepped over."""
+        return max(self.max_features if size > self.max_features else 1, size - max(1, dropped))
 
 
 @dataclass(frozen=True)
@@ -93,7 +98,7 @@ def eliminate_in_folds(batch: Batch, tuning: Tuning, fraction: float) -> Elimina
             break
         share = max(fraction, 0.5) if size > _HALVING_ABOVE else fraction
         importance = held_out.fits.only(slice(None), n_components).coefficient_sizes()
-        survivors.keep(importance, _without(size, floor(share * size)))
+        survivors.keep(importance, tuning.next_size(size, floor(share * size)))
     sizes = np.array([len(step.columns) for step in steps])
     by_fold = np.array([step.fold_losses for step in steps])
     total = by_fold.sum(axis=1)
@@ -101,19 +106,14 @@ def eliminate_in_folds(batch: Batch, tuning: Tuning, fraction: float) -> Elimina
     unbiased = np.empty_like(cv_scores[0])
     for fold, own in enumerate(by_fold.T):
         rows = tuning.folds.fold_of == fold
-        unbiased[rows] = cv_scores[_cheapest(total - own, sizes)][rows]
+        unbiased[rows] = cv_scores[_cheapest(total - own, sizes, tuning.max_features)][rows]
     p_values = tuning.scorer.choose(np.column_stack([step.correct for step in steps]), 1.0)[2]
-    return Elimination(steps, p_values, _cheapest(total, sizes), unbiased)
+    return Elimination(steps, p_values, _cheapest(total, sizes, tuning.max_features), unbiased)
 
 
-def _without(size: int, dropped: int) -> int:
-    """At least one variable goes, and at least one stays."""
-    return max(1, size - max(1, dropped))
-
-
-def _cheapest(losses: Floats, sizes: Ints) -> int:
+def _cheapest(losses: Floats, sizes: Ints, most: int) -> int:
     """The step of least loss plus price. Smoothing finds the valley; its smaller side is then explored."""
-    prices = _DOUBLING_COST * np.log2(sizes)
+    prices = np.where(sizes <= most, _DOUBLING_COST * np.log2(sizes), np.inf)
     smoothed = np.convolve(np.concatenate([losses[:1], losses, losses[-1:]]), [0.25, 0.5, 0.25], mode="valid")
     step, costs = first_best(-smoothed - prices), losses + prices
     while step + 1 < len(costs) and costs[step + 1] <= costs[step]:
@@ -131,15 +131,16 @@ def eliminate_by_mcnemar(
     while True:
         held_out = survivors.validate(tuning.max_components)
         choice, scores, _ = scorer.choose(held_out.correct, alpha)
+        is_allowed = survivors.size <= tuning.max_features
         if scores[choice] >= best_score - TIE:
-            best, best_score = len(steps), scores[choice]
+            best, best_score = len(steps), scores[choice] if is_allowed else -1.0
         steps.append(survivors.step(held_out, choice + 1))
         p_values.append(scorer.p_values(steps[best].correct, steps[-1].correct[:, None])[0])
         vip = held_out.fits.only(slice(-1, None), choice + 1).vip(survivors.size)
         n_low = np.count_nonzero(vip < vip_limit - 1e-9)
-        if n_low == 0 or survivors.size == 1:
+        if (n_low == 0 and is_allowed) or survivors.size == 1:
             break
-        survivors.keep(vip, _without(survivors.size, ceil(fraction * n_low - 1e-9)))
+        survivors.keep(vip, tuning.next_size(survivors.size, ceil(fraction * n_low - 1e-9)))
     kept = max(index for index in range(best, len(steps)) if p_values[index] >= keep_alpha)
     return Elimination(steps, np.array(p_values), kept, _replay_in_folds(batch, tuning, steps[: kept + 1]))
 

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from ...core.linear.views import VIEWS
 from ...core.neighbours.votes import KERNELS, TIES
 from ...design.covariates import Coding
 from ...estimators.base import Classifier
@@ -20,9 +21,12 @@ from ...estimators.f_weighting import FWeighting
 from ...estimators.knn import KNN, KNNCV
 from ...estimators.lda import LDA
 from ...estimators.pairwise import Pairwise
+from ...estimators.panel import Panel
 from ...estimators.plsda import PLSDA, PLSDACV
 from ...estimators.preprocessor import Preprocessor
 from ...estimators.projection import BetweenClassProjection
+from ...estimators.relief_knn import ReliefKNNCV
+from ...estimators.ridge import Member, Ridge
 from ...estimators.stepwise import StepwiseLDA
 from ...estimators.subspace_knn import SubspaceKNNCV
 from ...estimators.svm import LinearSVM
@@ -127,6 +131,21 @@ def _covariates(rule: Any, model: Any) -> Any:
     return rule
 
 
+def _limits(limits: Any, model: Any) -> Any:
+    return None if limits is None else floats(lambda _: 2, _variables)(limits, model)
+
+
+def _ridge_members(members: Any, model: Any) -> Any:
+    require(
+        isinstance(members, list) and members and all(isinstance(own, Member) for own in members),
+        "must list members",
+    )
+    for member in members:
+        n_features = len(model.rows_) if member.kernel == "gaussian" else _variables(model)
+        require(member.slopes.shape == (n_features, _classes(model)), "do not fit the model")
+    return members
+
+
 def _linear(rules: Size) -> list[Field]:
     return [
         Field("coefficients", "coef_", floats(rules, _variables)),
@@ -181,6 +200,19 @@ _SUBSPACE = [
     _N_COMPONENTS,
     Field("components", "components_", floats(_components, _variables)),
     *_voters(_components),
+]
+_RIDGE = [
+    *_LABELLED,
+    Field("log_priors", "log_priors_", floats(_classes)),
+    Field("rows", "rows_", floats(None, _variables)),
+    Field("members", "members_", _ridge_members),
+]
+_RIDGE_MEMBER = [
+    Field("view", "view", text(VIEWS)),
+    Field("kernel", "kernel", text(("linear", "gaussian"))),
+    Field("slopes", "slopes", floats(None, None)),
+    Field("intercepts", "intercepts", floats(lambda member: member.slopes.shape[1])),
+    Field("weight", "weight", number(_TINY, 1)),
 ]
 _PREPROCESSOR = [
     *_COLUMNS,
@@ -239,6 +271,10 @@ KINDS = {
     "baseline": Kind(Baseline, [*_LABELLED, _SUPPORT, Field("log_priors", "log_priors_", floats(_classes))]),
     "lda": Kind(LDA, _LDA),
     "stepwise-lda": Kind(StepwiseLDA, [*_LDA, _SUPPORT, _TEMPERATURE]),
+    "panel": Kind(Panel, [*_LDA, _SUPPORT, _TEMPERATURE, Field("limits", "limits_", _limits)]),
+    "ridge": Kind(Ridge, _RIDGE),
+    "ridge-member": Kind(Member, _RIDGE_MEMBER),
+    "relief-knn-cv": Kind(ReliefKNNCV, [*_NEIGHBOURS, _SUPPORT, _TEMPERATURE]),
     "plsda": Kind(PLSDA, _PLSDA),
     "plsda-cv": Kind(PLSDACV, [*_PLSDA, _TEMPERATURE]),
     "plsda-eliminated": Kind(VIPEliminator, [*_PLSDA, _SUPPORT, _TEMPERATURE]),

@@ -1,0 +1,185 @@
+"""The best linear model with at most so many variables, for every size from one pass."""
+
+from copy import copy
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import softmax
+
+from ..core.arrays import Floats, Ints, first_best
+from ..core.calibration import Calibration, brier_score
+from ..core.folds import Folds
+from ..core.linear.lda import LinearRule
+from ..core.linear.panel import Candidates, Regularisation
+from ..core.probability import IMPOSSIBLE, class_priors
+from ..core.sampling import sample_rows
+from ..core.scaling import column_quantiles
+from ..core.threads import own_threads
+from ..errors import InputError
+from ..parameters import whole_number
+from .base import CrossValidates, Selector, Training
+from .linear import LinearClassifier
+
+MOST_VARIABLES = 500
+# From what spectra want to what sparse counts want, without and with clipping.
+_SETTINGS = {
+    False: [Regularisation(1e-4, 0), Regularisation(0.002, 0), Regularisation(0.15, 0)],
+    True: [Regularisation(0.15, 0.3), Regularisation(0.3, 1)],
+}
+_CLIPPED_SHARE = 0.05
+_TUNING_SIZES = np.array([1, 2, 3, 5, 10, 20])
+_SHARPNESSES = 0.5 ** np.arange(6)
+_CANDIDATES, _TUNING_CANDIDATES, _MOST_ROWS = 3000, 1000, 5000
+_CORRELATED = 0.01  # below this shrinkage, a wider search pays
+
+
+class _Fit(NamedTuple):
+    columns: Ints
+    rule: LinearRule
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Panel(Selector, LinearClassifier, CrossValidates):
+    """A shrinkage discriminant on `max_features` variables, chosen to keep the class means far apart.
+
+    Inner folds choose, once for all sizes, how far the covariance is shrunk, and whether each variable is
+    clipped to its 5th and 95th percentiles. `at_most(k)` gives any smaller panel without another fit.
+
+    Parameters
+    ----------
+    max_features : int
+    cv : int, splitter or list of (train, test) pairs
+    priors : None, "equal" or array of shape (classes,)
+
+    Attributes
+    ----------
+    support_ : bool array of shape (variables,)
+    limits_ : array of shape (2, variables) or None
+        Values are clipped to these before `coef_` applies.
+    shrinkage_, floor_ : float
+
+    Examples
+    --------
+    >>> from fewdim import Panel, datasets
+    >>> data = datasets.wide(100, 500, n_informative=3, shift=2)
+    >>> set(Panel().fit(data.X, data.y).at_most(3).get_feature_names_out()) == set(data.informative)
+    True
+    """
+
+    has_sizes = True
+    _fits = None  # in a loaded model
+
+    max_features: int = 10
+    cv: Any = 5
+    priors: Any = None
+
+    @own_threads()
+    def fit(self, X: Any, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Find a panel of every size. Rows of one group stay in one fold."""
+        data = self._training(X, y, groups)
+        if (size := whole_number("max_features", self.max_features)) > MOST_VARIABLES:
+            raise InputError(
+                f"max_features={size} is above the limit of {MOST_VARIABLES}. Use Ridge or PLSDACV."
+            )
+        rows = sample_rows(data.y, _MOST_ROWS)
+        sample, folds = data.subset(rows), data.folds(self.cv).restricted_to(rows)
+        limits = np.array(
+            [column_quantiles(sample.X, level) for level in (_CLIPPED_SHARE, 1 - _CLIPPED_SHARE)]
+        )
+        tunings = {
+            False: _Tuning(sample, folds),
+            True: _Tuning(replace(sample, X=sample.X.clip(*limits)), folds),
+        }
+        options = [(clips, setting) for clips, settings in _SETTINGS.items() for setting in settings]
+        losses = [tunings[clips].loss(setting) for clips, setting in options]
+        clips, setting = options[first_best(-np.round(losses, 9))]
+        self.limits_, self.shrinkage_, self.floor_ = (
+            limits if clips else None,
+            setting.shrinkage,
+            setting.floor,
+        )
+        self._fits = self._search(tunings[clips].data, data, size, setting)
+        self._held_out = tunings[clips].scores(setting, np.arange(1, len(self._fits) + 1)), sample.y
+        self._log_priors = np.log(class_priors(np.bincount(data.y).astype(np.float64), data.priors))
+        self._keep_size(self._fits, size)
+        return self
+
+    def _search(self, sample: Training, data: Training, size: int, setting: Regularisation) -> list[_Fit]:
+        """The variables come from the sample, and their coefficients from all the rows."""
+        candidates = Candidates(sample.X, sample.y, data.n_classes, _CANDIDATES)
+        if not len(candidates.columns):  # nothing varies
+            flat = LinearRule(np.zeros(1), np.zeros((data.n_classes, 1)), np.zeros(data.n_classes), 1.0)
+            return [_Fit(np.zeros(1, dtype=np.intp), flat)]
+        if setting.shrinkage < _CORRELATED:
+            sets = candidates.searched(size, setting)
+        else:
+            order = candidates.extended([], size, setting)[1]
+            sets = [order[:count] for count in range(1, len(order) + 1)]
+        chosen = [candidates.columns[places] for places in sets]
+        if len(sample.y) < len(data.y):
+            candidates = Candidates(self._clipped(data.X), data.y, data.n_classes, data.X.shape[1])
+        places = (np.searchsorted(candidates.columns, columns).tolist() for columns in chosen)
+        return [
+            _Fit(columns, candidates.rule(own, setting)) for columns, own in zip(chosen, places, strict=True)
+        ]
+
+    def _keep_size(self, fits: list[_Fit], size: int) -> None:
+        size = min(size, len(fits))
+        (columns, rule), (scores, y) = fits[size - 1], self._held_out
+        self.temperature_ = Calibration(scores[size - 1 : size], y, np.ones(len(self.classes_))).temperature()
+        # The priors weigh against the calibrated evidence, not against the textbook's.
+        self._keep_rule(
+            replace(rule, intercept=rule.intercept + self.temperature_ * self._log_priors), columns
+        )
+        self.support_ = np.zeros(self.n_features_in_, dtype=bool)
+        self.support_[columns] = True
+
+    def at_most(self, size: int) -> Self:
+        """A fitted copy with at most so many variables: what `max_features=size` would have given."""
+        if self._fits is None:
+            raise InputError("This panel has no other sizes, because it is not fitted or came from a file.")
+        smaller = copy(self)
+        smaller.max_features = min(whole_number("size", size), self.max_features)
+        smaller._keep_size(self._fits, smaller.max_features)
+        return smaller
+
+    def _clipped(self, X: Floats) -> Floats:
+        return X if self.limits_ is None else X.clip(*self.limits_)
+
+    def _scores(self, X: Floats) -> Floats:
+        return super()._scores(self._clipped(X))
+
+    def tuned(self) -> dict[str, Any]:
+        return {"variables": int(self.support_.sum())}
+
+
+class _Tuning:
+    """Each fold's own candidates, which all the settings share."""
+
+    def __init__(self, data: Training, folds: Folds) -> None:
+        self.data = data
+        splits = [(train, test) for train, test in folds.splits() if len(np.unique(data.y[train])) > 1]
+        self.folds = [
+            (test, Candidates(data.X[train], data.y[train], data.n_classes, _TUNING_CANDIDATES))
+            for train, test in splits
+        ]
+
+    def scores(self, setting: Regularisation, sizes: Ints) -> Floats:
+        """Of rows that did not choose the variables, (sizes, rows, classes)."""
+        scores = np.zeros((len(sizes), len(self.data.y), self.data.n_classes))
+        for test, candidates in self.folds:
+            if len(candidates.columns):
+                order = candidates.extended([], sizes[-1], setting)[1]
+                own = candidates.nested_scores(self.data.X[test], order, setting, sizes)
+                scores[:, test] = np.where(candidates.present, own, IMPOSSIBLE)
+        return scores
+
+    def loss(self, setting: Regularisation) -> float:
+        """The Brier score, at each size's best of a few temperatures."""
+        scores = self.scores(setting, _TUNING_SIZES)
+        briers = [
+            brier_score(softmax(scores * sharpness, axis=-1), self.data.y) for sharpness in _SHARPNESSES
+        ]
+        return float(np.min(briers, axis=0).mean())

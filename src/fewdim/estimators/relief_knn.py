@@ -1,0 +1,102 @@
+"""Nearest neighbours on a few variables that may matter only together."""
+
+from copy import copy
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..core.arrays import Floats, Ints
+from ..core.neighbours.relief import relief_ranking
+from ..core.sampling import sample_rows
+from ..core.scaling import apply_scaling, fit_scaling
+from ..errors import InputError
+from ..parameters import whole_number
+from .base import CrossValidates, Selector, Training
+from .knn import KNNCV
+from .voting import NeighbourClassifier
+
+_FEWEST_RANKED, _MOST_RANKING_ROWS = 20, 2500
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class ReliefKNNCV(Selector, NeighbourClassifier, CrossValidates):
+    """kNN on the `max_features` variables along which near rows of different classes differ most.
+
+    The variables are ranked once, on all rows, which flatters `path_` and makes `predict_proba` too sure.
+    A `Model` calibrates it on rows that did not rank them. `at_most(k)` gives a smaller set.
+
+    Parameters
+    ----------
+    max_features : int
+    max_neighbors, priors, ties, scoring : as in `KNNCV`
+
+    Attributes
+    ----------
+    support_ : bool array of shape (variables,)
+    n_neighbors_ : int
+
+    Examples
+    --------
+    >>> from fewdim import ReliefKNNCV
+    >>> X = np.random.default_rng(0).normal(size=(300, 30))
+    >>> ReliefKNNCV(max_features=2).fit(X, X[:, 4] * X[:, 9] > 0).get_support(indices=True).tolist()
+    [4, 9]
+    """
+
+    has_sizes = True
+    kernel_ = "triangular"
+    _ranked = None  # in a loaded model
+
+    max_features: int = 20
+    max_neighbors: int = 50
+    priors: Any = None
+    ties: str = "nearest"
+    scoring: str = "accuracy"
+
+    def fit(self, X: Any, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Rank the variables and choose k. A row's own group is never among its neighbours."""
+        data = self._training(X, y, groups)
+        size = whole_number("max_features", self.max_features)
+        self.mean_, scale = fit_scaling(data.X, "unit")
+        varying = np.flatnonzero(scale) if scale.any() else np.zeros(1, dtype=np.intp)
+        rows = sample_rows(data.y, _MOST_RANKING_ROWS)
+        scaled = apply_scaling(data.X[rows], self.mean_, scale).take(varying, axis=1)
+        units = rows if data.design.groups is None else data.design.groups[rows]
+        places, weights = relief_ranking(scaled, data.y[rows], units, max(size, _FEWEST_RANKED))
+        columns = varying[places]
+        self._ranked = columns, weights * scale[columns], replace(data, X=data.X[:, columns])
+        self._keep_size(self._ranked, size)
+        return self
+
+    def _keep_size(self, ranked: tuple[Ints, Floats, Training], size: int) -> None:
+        columns, weights, data = ranked
+        places = np.argsort(columns[:size])
+        columns, weights = columns[places], weights[places]
+        self.support_, self.scale_weights_ = (
+            np.zeros(self.n_features_in_, dtype=bool),
+            np.zeros(self.n_features_in_),
+        )
+        self.support_[columns], self.scale_weights_[columns] = True, weights
+        self.rows_ = apply_scaling(data.X[:, places], self.mean_[columns], weights)
+        settings = {name: value for name, value in self.get_params().items() if name != "max_features"}
+        tuned = KNNCV(kernel=self.kernel_, scale="none", **settings).fit(
+            self.rows_, data.y, data.design.groups
+        )
+        self.row_classes_, self.class_weights_ = tuned.row_classes_, tuned.class_weights_
+        self.n_neighbors_, self.temperature_, self._path = (
+            tuned.n_neighbors_,
+            tuned.temperature_,
+            tuned.tuning_path(),
+        )
+
+    def at_most(self, size: int) -> Self:
+        """A fitted copy with at most so many variables."""
+        if self._ranked is None:
+            raise InputError("This model has no other sizes, because it is not fitted or came from a file.")
+        smaller = copy(self)
+        smaller.max_features = min(whole_number("size", size), self.max_features)
+        if smaller.max_features < self.support_.sum():
+            smaller._keep_size(self._ranked, smaller.max_features)
+        return smaller

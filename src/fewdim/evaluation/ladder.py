@@ -1,0 +1,109 @@
+"""Which model takes each size, which is expected to err least, and which to recommend.
+
+Small studies rank many models mostly by luck. So each question has a favourite, the method that does best on
+public tables, and another must beat it by more than noise would.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError, counted
+from .assessment import Assessment
+from .judging import Choice
+from .methods import BASELINE, PANEL, RIDGE, Method
+from .nested import rung_name
+from .performance import figure_table
+
+SIZES = (1, 2, 3, 5, 10, 20, 50)
+DOUBLING_COST = 0.004  # the error that half the variables are worth
+ROWS_COST = 0.005  # the error that a formula, and keeping no training rows, are worth
+_CLEARLY = 1.0  # standard errors
+
+
+def ladder_sizes(n_variables: int, limit: int | None) -> list[int]:
+    return sorted(size for size in {*SIZES, limit or 1} if size < n_variables)
+
+
+def sizes_to_fit(methods: dict[str, Method], sizes: list[int]) -> dict[str, list[int]]:
+    return {name: [size for size in sizes if size <= method.largest_rung] for name, method in methods.items()}
+
+
+@dataclass(frozen=True)
+class Ladder:
+    rungs: dict[int, Choice]  # by the most variables allowed; the last allows all
+    recommended: Choice
+
+    @classmethod
+    def of(
+        cls,
+        found: dict[str, Assessment],
+        fitted: dict[str, list[int]],
+        sizes: list[int],
+        n_variables: int,
+        limit: int | None,
+        seed: int,
+    ) -> "Ladder":
+        """`found` has the methods, and the sizes that were `fitted` of each."""
+        models = {name: own for name, own in found.items() if name != BASELINE} or found
+        least = min(models.values(), key=lambda own: own.balanced_error)
+        noise = _CLEARLY * _standard_error(least)
+        panels = {PANEL, *(rung_name(PANEL, size) for size in fitted.get(PANEL, []))}
+        rungs = {}
+        for size in sizes:
+            names = [name for method, own in fitted.items() if (name := _largest(method, own, size, models))]
+            if names:
+                rungs[size] = Choice.among(
+                    found, {name: 0 if name in panels else noise + ROWS_COST for name in names}, seed
+                )
+        rungs[n_variables] = Choice.among(
+            found, {name: 0 if name == RIDGE else noise for name in models}, seed
+        )
+        allowed = {name: own for name, own in models.items() if own.n_features <= (limit or n_variables)}
+        if not allowed:
+            most = counted(limit or 0, "variable")
+            raise InputError(f"No method that ran keeps to {most}. Use one that selects, such as {PANEL}.")
+        handicaps = {
+            name: _price(own) + (0 if name in {RIDGE, *panels} else noise) for name, own in allowed.items()
+        }
+        return cls(rungs, Choice.among(found, handicaps, seed))
+
+    @property
+    def best(self) -> Choice:
+        return self.rungs[max(self.rungs)]
+
+    def rows(self, *, with_names: bool) -> list[dict[str, Any]]:
+        return [
+            {"size": size, "method": rung.name, "n_features": rung.found.n_features}
+            | rung.figures()
+            | {"features": rung.found.model.selected_features_.tolist() if with_names else []}
+            | {"n_required": len(rung.found.model.required_features_)}
+            for size, rung in self.rungs.items()
+        ]
+
+    def table(self, *, with_names: bool) -> pd.DataFrame:
+        rows = self.rows(with_names=with_names)
+        table = figure_table({row["size"]: row for row in rows}, "size")
+        table.insert(1, "interval", [tuple(row["interval"]) for row in rows])
+        return table.assign(
+            **{key: [row[key] for row in rows] for key in ("method", "n_features", "n_required", "features")}
+        )
+
+
+def _largest(method: str, sizes: list[int], most: int, models: dict[str, Assessment]) -> str | None:
+    """The method's model with the most variables that are allowed."""
+    names = [*(rung_name(method, size) for size in sizes if size <= most), *([method] if sizes else [])]
+    allowed = [name for name in names if name in models and models[name].n_features <= most]
+    return max(allowed, key=lambda name: models[name].n_features, default=None)
+
+
+def _standard_error(found: Assessment) -> float:
+    rate = (found.balanced_error * found.size + 1) / (found.size + 2)
+    return float(np.sqrt(rate * (1 - rate) / found.size))
+
+
+def _price(found: Assessment) -> float:
+    keeps_rows = any(member.keeps_rows for member in found.model.members())
+    return DOUBLING_COST * float(np.log2(max(found.n_features, 1))) + (ROWS_COST if keeps_rows else 0)
