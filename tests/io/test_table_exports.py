@@ -153,6 +153,14 @@ LAYOUTS = {
     "mothur at two distances": "label|Group|numOtus|α|b\n0.03|wa|2|10|50\n0.03|wb|2|25|60\n0.03|wc|2|30|75\n"
     "0.03|wd|2|45|80\n0.05|wa|1|60\n0.05|wb|1|85",
     "GEO with values only": f'"ID_REF"|{each("{}")}\nα|{A}\nb|{B}',
+    "ids in folders too": f"gene|{each('wd/{}.bam')}\nα|{A}\nb|{B}",
+    "MaxQuant with SILAC": f"Protein IDs|{each('Ratio H/L normalized {}')}|{each('Intensity {}')}\n"
+    f"α|{A}|{B}\nb|{B}|{A}",
+    "MaxQuant sites": f"Proteins|Positions within proteins|{each('Intensity {0}|Intensity {0}___1')}"
+    "|Reverse\nα||10|1|25|1|30|1|45|1|\nb||50|2|60|2|75|2|80|2|\n||1|1|2|2|3|3|4|4|+",
+    "blocks under titles": f"|Raw||||Normalised|||\nname|{each('{}')}|{each('{}')}\nα|{B}|{A}\nb|{A}|{B}",
+    "Olink, long, all marked alike": "Sample ID|Sample_Type|Olink ID|Assay|AssayType|PlateID|NPX\n"
+    + "\n".join(OLINK_ROWS).replace("SAMPLE", "CONTROL"),
     "a total and decoys": f"name|{each('{}')}\nα|{A}\nREV__c|1|1|2|2\nb|{B}\nTotal|61|86|107|127",
 }
 
@@ -190,6 +198,44 @@ def test_a_bracken_table_has_one_rank(save):
         read_table(**save(LAYOUTS["Bracken"]), rank="genus")
 
 
+def test_a_mothur_summary_has_ranks(save):
+    head = f"taxlevel|rankID|taxon|daughterlevels|total|{each('{}')}\n1|0.1|Z|2|375|60|85|105|125"
+    table = read_table(**save(f"{head}\n2|0.1.1|α|0|110|{A}\n2|0.1.2|b|0|265|{B}"))
+    assert table.X.to_dict("split", index=False) == {"columns": ["p__α", "p__b"], "data": VALUES}
+
+
+def test_lineages_as_r_writes_them(save):
+    rows = "".join(f"\n{id}|100|{n}|{100 - n}" for id, n in zip(IDS, [9, 2, 70, 30], strict=True))
+    assert list(read_table(**save(f"id|k__Z|k__Z.p__a|k__Z.p__b{rows}")).X) == ["k__Z.p__a", "k__Z.p__b"]
+
+
+def test_merged_classes_are_no_blocks(save):
+    path = save("class|x|||y||\nname|p|q|r|p|q|r\nα|1|5|2|9|7|8\nb|4|4|1|3|6|2")["path"]
+    assert read_table(path, "class").y.tolist() == list("xxxyyy")
+
+
+def test_a_block_may_number_its_files(save):
+    areas = [f"{block} F{n} {id}" for block in ("Area", "Norm. area") for n, id in enumerate(IDS)]
+    table = read_table(**save(f"name|{'|'.join(areas)}\nα|{B}|{A}\nb|{A}|{B}"))
+    assert table.X.to_numpy().tolist() == VALUES
+
+
+def test_names_come_from_a_column_that_tells_the_variables_apart(save):
+    rows = "".join(f"\nFalse|v{letter}|{n}|{n * n}|7|{9 - n}" for n, letter in enumerate("abcdefgh"))
+    assert list(read_table(**save(f"Checked|Name|{each('{}')}{rows}")).X)[:2] == ["va", "vb"]
+
+
+def test_a_feature_table_is_inspected_with_samples_in_columns(save):
+    assert read_table(save(f"#OTU ID|{each('{}')}\nα|{A}\nb|{B}")["path"], ask=False).ids.tolist() == IDS
+
+
+def test_a_long_table_is_not_one_variable(save):
+    rows = "".join(f"\n{id}|{name}|{len(name) + n / 7}" for n, id in enumerate(IDS) for name in "αbc")
+    with pytest.raises(InputError, match="a row for each sample and 'analyte'"):
+        read_table(**save(f"sample|analyte|value{rows}"))
+    assert read_table(**save(f"sample|analyte|value{rows}"), samples_in="rows").X.shape == (12, 1)
+
+
 def test_lineages_that_are_not_nested_all_stay(save):
     table = read_table(**save(f"#OTU ID|{each('{}')}\nk__Z;p__a|{A}\nk__Z;p__a;c__b|{B}\nUnassigned|1|0|1|3"))
     assert table.X.shape == (4, 3)
@@ -222,6 +268,13 @@ def test_geo_characteristics_are_found_in_any_row(save):
     np.testing.assert_array_equal(table.metadata["age"], [30, np.nan, 50, 45])
 
 
+def test_geo_characteristics_may_share_a_cell_or_a_name(save):
+    second = "!Sample_characteristics_ch2|class: ref|class: ref|class: ref|class: ref\n"
+    text = second + GEO.replace("age: 50", "age: 50; sex: f; m")
+    table = read_table(save(f"{text}α|{A}\nb|{B}")["path"], "class")
+    assert (table.y.tolist(), table.metadata.loc[2, "sex"]) == (list("xxyy"), "f; m")
+
+
 def test_a_series_without_values_gives_the_labels(save, tmp_path):
     series = save(f"{GEO}!series_matrix_table_end")["path"].rename(tmp_path / "series")
     with pytest.raises(InputError, match=r"only describes samples.*--labels"):
@@ -236,7 +289,11 @@ def test_mwtab_factors_and_further_data(tmp_path):
     table = read_table(tmp_path / "study", "Colour")
     assert table.metadata.iloc[0].to_dict() == {"Subject": "p1", "Day": 3, "Age": 41}
     (tmp_path / "study").write_text(text.partition("#MS_METABOLITE_DATA")[0])
-    with pytest.raises(InputError, match="without its data"):
+    with pytest.raises(InputError, match="only describes samples"):
+        read_table(tmp_path / "study")
+    assert read_table(EXPORTS / "htseq.tsv", "Colour", labels=tmp_path / "study").X.shape == (12, 14)
+    (tmp_path / "study").write_text(text.partition("MS_METABOLITE_DATA_END")[0])
+    with pytest.raises(InputError, match="ends within its data"):
         read_table(tmp_path / "study")
 
 
@@ -257,6 +314,11 @@ def test_orange_roles(save):
     np.testing.assert_array_equal(table.X["a"], [1.5, np.nan, 2])
     table = read_table(path["path"])
     assert (list(table.X), table.target, list(table.metadata)) == (["a"], "kind", ["dose", "sex"])
+
+
+def test_orange_roles_in_the_names(save):
+    table = read_table(save("C#a|mC#dose|cD#kind|b\n1.5|2.5|ill|4\n?|3|well|9\n2|1|ill|2")["path"])
+    assert (list(table.X), table.target, list(table.metadata)) == (["a", "b"], "kind", ["dose"])
 
 
 def test_text_in_an_export_is_named_where_it_is(save):
@@ -302,6 +364,29 @@ def test_containers_keep_their_samples_metadata(tmp_path, form):
     assert table.metadata.to_dict("list") == {"age": [30.5, 41, 52, 28]}
 
 
+def test_anndata_in_its_first_format(tmp_path):
+    import h5py
+
+    with h5py.File(tmp_path / "old.h5ad", "w") as file:
+        file["X"] = np.array(VALUES, "f4")
+        file["obs"] = np.array(list(zip(IDS, "xxyy", strict=True)), [("index", "S2"), ("class", "S1")])
+        file["var"] = np.array([("a",), ("b",)], [("index", "S1")])
+    table = read_table(tmp_path / "old.h5ad")
+    assert (table.X.to_numpy().tolist(), table.y.tolist()) == (VALUES, list("xxyy"))
+
+
+@pytest.mark.parametrize(
+    "error", [MemoryError(), RuntimeError("Unknown error: Failed to launch worker thread: try again")]
+)
+def test_a_lack_of_memory_is_no_damage(monkeypatch, error):
+    def fail(*_, **__):
+        raise error
+
+    monkeypatch.setattr("pyarrow.csv.read_csv", fail)
+    with pytest.raises(InputError, match="does not fit in memory"):
+        read_table(EXPORTS / "htseq.tsv")
+
+
 def test_the_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "biom", None)
     with pytest.raises(InputError, match=r'fewdim\[omics\].*pip install "\.\[omics\]"'):
@@ -337,6 +422,7 @@ UNREAD = {
     "raw mass spectra.*peak table": b'<?xml version="1.0"?>\n<mzML>',
     "Matrix Market.*h5ad": b"%%MatrixMarket matrix coordinate\n2 2 1\n",
     "SOFT.*series matrix": b"^SERIES = GSE900000\n",
+    "ADAT.*SomaDataIO": b"!Checksum\tab\n^HEADER\n",
     "mzTab": b"COM\tinvented\nMTD\tmzTab-version\t2.0\n",
     "long report.*pg_matrix": b"File.Name\tRun\tPrecursor.Id\na\tb\tc\n",
     "Kraken report.*combine_kreports": b" 12.50\t5\t5\tU\t0\tunclassified\n",

@@ -157,6 +157,13 @@ def test_values_decide_what_is_another_kind(save):
     assert list(read_table(save(spectra), "class").metadata) == ["moisture"]
 
 
+@pytest.mark.parametrize("names", [SERIES, [f"k__Z;p__{a}{b};__" for a in "bcdfg" for b in "aeiouy"]])
+def test_a_measurement_beside_counts_is_metadata(save, names):
+    table = frame([*names, "pH"])
+    table[names] = (50 * table[names]).round()
+    assert list(read_table(save(table), "class").metadata) == ["pH"]
+
+
 @given(seed=st.integers(0, 1000), before=st.integers(0, 2), after=st.integers(0, 2), digits=st.integers(2, 9))
 def test_what_stands_beside_shares_is_metadata(tmp_path_factory, seed, before, after, digits):
     taxa = [f"taxon {letter}" for letter in "abcdefghijklmnop"]

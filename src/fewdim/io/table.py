@@ -230,7 +230,7 @@ def read_new_samples(
     keys = named_groups(samples, group_names, id_column, rows) if group_names else None
     taken |= {column for name in group_names for column in grid.finder.fits(name)}
     ignored = [name for column, name in enumerate(grid.names) if column not in taken and column != id_column]
-    notes += left_out(ignored, grid.noun, "that the model does not need")
+    notes += left_out(ignored, grid.noun, "that the model does not need", verb="Ignored")
     X, about = pd.DataFrame(numbers, columns=wanted, copy=False), _metadata(samples, described, rows)
     target_name = None if y is None else str(y.name)
     return Table(X, y, keys, ids, notes, target_name, id_name, metadata=about, group_names=group_names)

@@ -121,6 +121,6 @@ def frame_cells(source: str, frame: pd.DataFrame, measured: pd.DataFrame | None 
     pool = pa.array(["", *map(str, frame.columns), *map(str, words)], pa.string())
     places = np.zeros(stored.shape, np.int32)
     places[0] = 1 + np.arange(len(kinds))
-    places[1:, ~is_number] = np.arange(1 + len(kinds), len(pool)).reshape(len(frame), np.sum(~is_number))
+    places[1:, ~is_number] = np.arange(1 + len(kinds), len(pool)).reshape(len(frame), int(np.sum(~is_number)))
     lengths = np.full(len(stored), len(kinds))
     return Cells(source, [pool.take(places.ravel())], len(kinds), lengths, stored, None, 1, roles)

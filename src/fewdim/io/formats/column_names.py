@@ -20,6 +20,11 @@ def key(text: str) -> str:
     return plain.partition(".")[0] if plain.endswith("0") and re.fullmatch(r"-?\d+\.0+", plain) else plain
 
 
+def block_merit(title: str) -> list[bool]:
+    """Sorts the blocks that hold the same samples, with the most finished values last."""
+    return [word in title.lower() for word in ("lfq", "norm", "area", "intensity", "abundance")]
+
+
 def as_number(name: str) -> float | None:
     return float(name.replace(",", ".")) if re.fullmatch(r"-?\d+(?:[.,]\d+)?", name) else None
 
@@ -39,9 +44,11 @@ def distinct(names: list[str]) -> list[str]:
     return result
 
 
-def left_out(names: Collection[str], noun: str, why: str, remedy: str = "") -> list[str]:
+def left_out(
+    names: Collection[str], noun: str, why: str, remedy: str = "", verb: str = "Left out"
+) -> list[str]:
     """A note on these, if there are any."""
-    sentence = f"Left out {counted(len(names), noun)} {why}: {listing(names, 20)}. {remedy}"
+    sentence = f"{verb} {counted(len(names), noun)} {why}: {listing(names, 20)}. {remedy}"
     return [sentence.strip()] if len(names) else []
 
 

@@ -2,6 +2,7 @@
 
 import io
 import json
+import warnings
 from itertools import product
 from typing import Any
 
@@ -25,7 +26,7 @@ def omics_cells(data: bytes, source: str) -> Cells:
         import h5py
         from anndata.io import read_elem
         from biom import Table
-    except ImportError as error:
+    except ModuleNotFoundError as error:
         remedy = 'Run pip install ".[omics]" in the fewdim folder.'
         raise InputError(
             f"{source} is BIOM or AnnData, and needs the extra fewdim[omics]. {remedy}"
@@ -37,9 +38,10 @@ def omics_cells(data: bytes, source: str) -> Cells:
         file.visititems(lambda _, part: sizes.append(part.nbytes if isinstance(part, h5py.Dataset) else 0))
         check_bytes(sum(sizes), source)
         if "X" in file and "obs" in file:
-            return _matrix_cells(
-                read_elem(file["X"]), read_elem(file["obs"]), read_elem(file["var"]).index, source
-            )
+            if "encoding-type" not in file.attrs:
+                return _old_anndata_cells(data, source)
+            matrix, samples, variables = (read_elem(file[part]) for part in ("X", "obs", "var"))
+            return _matrix_cells(matrix, samples, variables.index, source)
         if "observation" not in file:
             raise InputError(f"{source} is HDF5, but neither BIOM nor AnnData with an X. Export it as CSV.")
         # Some programs omit the empty parts, which the library demands.
@@ -49,6 +51,15 @@ def omics_cells(data: bytes, source: str) -> Cells:
         for axis, part in product(("sample", "observation"), ("metadata", "group-metadata")):
             file[axis].require_group(part)
         return _biom_cells(Table.from_hdf5(file), source)
+
+
+def _old_anndata_cells(data: bytes, source: str) -> Cells:
+    """Files from before anndata 0.8 cannot be read in parts."""
+    from anndata import read_h5ad
+
+    with warnings.catch_warnings(action="ignore"):  # which advise saving the file again
+        whole = read_h5ad(io.BytesIO(data))
+    return _matrix_cells(whole.X, whole.obs, whole.var_names, source)
 
 
 def _biom_cells(table: Any, source: str) -> Cells:

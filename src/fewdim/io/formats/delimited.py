@@ -48,11 +48,22 @@ def split_arff(text: str, source: str) -> Cells:
     names = re.findall(rf"(?im)^[ \t]*@attribute\s+({quoted}|[^\s{{]+)", head)
 
     def as_csv(part: re.Match[str]) -> str:
-        """Quoted text takes double quotes. Comments and the ? of a missing value go."""
+        """Quoted text takes double quotes. Comments go."""
         return '"' + re.sub(r"\\(.)", r"\1", part[1][1:-1]).replace('"', '""') + '"' if part[1] else ""
 
-    table = re.sub(rf"(?m) *({quoted})|%.*|(?<![^,\s])\?(?![^,\s])", as_csv, ",".join(names) + rest[0])
+    table = re.sub(rf"(?m) *({quoted})|%.*", as_csv, ",".join(names) + rest[0])
     return split_text("\n" * head.count("\n") + table, source, ",")
+
+
+def split_mwtab(text: str, source: str) -> Cells:
+    """The Metabolomics Workbench's format. A study whose values are in another file gets a bare header."""
+    if "_DATA_START" not in text:
+        samples = re.findall(r"(?m)^SUBJECT_SAMPLE_FACTORS *\t[^\t]*\t([^\t]*)", text)
+        text = "\t".join([f"{text}\n#NO_DATA_START\nSamples", *samples])
+    elif "_DATA_END" not in text:
+        raise InputError(f"{source} ends within its data. Download it again.")
+    without_prose = re.sub(r"(?m)^[A-Z]{2}:.*", "", text.partition("_DATA_END")[0])  # which has stray quotes
+    return split_text(without_prose, source, "\t")
 
 
 def _check_outline(text: str, separator: str, source: str) -> None:

@@ -8,12 +8,20 @@ import pandas as pd
 
 from ...errors import InputError
 from .cells import Cells, check_size, frame_cells, matching
-from .column_names import left_out
+from .column_names import block_merit, left_out
 from .grid import Grid
-from .layout import find_rows, refuse_misfits, upper_rows
+from .layout import find_rows, refuse_misfits, spread, upper_rows
 from .numerals import Spelling, read_numbers
 from .tools import TOOLS, Tool
 
+_DEPTHS = dict(zip("01234567", "rkpcofgs", strict=True))  # mothur numbers the ranks
+_QUANTITY = r"(?i).*(?:raw|normali[sz]ed|abundance|intensit|area|height|concentration|counts).*"
+_OLINK_LONG = ("Sample.?ID", "Olink.?ID", "Assay", "NPX|Quantified.?value")
+_LONG = (
+    "sample(?:.?id|.?name)?",
+    "(?:analyte|assay|variable|feature|metabolite|compound|protein|gene|taxon|otu)(?:.?id|.?name)?",
+    "value|abundance|intensity|concentration|area|counts?",
+)
 _ORANGE_TYPE = "[cdst]|continuous|discrete|string|time"
 _ORANGE_ROLE = r"|(?:class|meta|ignore|weight|[cmiw]|\w+=)\b.*"
 
@@ -32,22 +40,53 @@ def open_grid(cells: Cells, spelling: Spelling, samples_in: str | None, notes: l
             return grid
     has_types = len(rows) > 3 and matching(corner[1], f"|{_ORANGE_TYPE}|.* .*").all()
     if has_types and matching(corner[1], _ORANGE_TYPE).any() and matching(corner[2], _ORANGE_ROLE).all():
-        cells, spelling = _orange(cells), replace(spelling, na=(*spelling.na, "?", "~"))
+        cells, spelling = _orange(cells), replace(spelling, na=(*spelling.na, "~"))
     grid = Grid.of(cells, notes, spelling)
-    keys = [_named(grid.header, name) for name in ("Sample_?ID", "OlinkID", "Assay", "NPX|Quantified_?value")]
+    if matching(grid.header, "c[CD]?#.+").any():
+        return _orange_in_one_row(grid)
+    keys = [_named(grid.header, name) for name in _OLINK_LONG]
     if not all(map(len, keys)):
+        if samples_in is None:
+            _refuse_long(grid)
         return grid
     notes.append(f"Read {cells.source} as Olink's long layout, without the controls that it marks.")
     return Grid.of(_olink_long(grid, *(grid.names[key[0]] for key in keys)), notes, spelling)
 
 
+def _refuse_long(grid: Grid) -> None:
+    """A row for each sample and variable would pass for many samples of one variable."""
+    found = [_named(grid.header, name) for name in _LONG]
+    if not all(map(len, found)) or np.sum(grid.tallies[0] > grid.n_rows / 2) > 5:
+        return
+    sample, variable = (columns[0] for columns in found[:2])
+    both_repeat = all(3 * len(set(grid.column(column))) <= grid.n_rows for column in (sample, variable))
+    if both_repeat and grid.is_text(columns=[variable]).all():
+        raise InputError(
+            f"{grid.source} seems to have a row for each sample and {grid.names[variable]!r}. Reshape it to "
+            "one row for each sample, or pass --samples-in rows if each row is a sample."
+        )
+
+
 def in_columns(grid: Grid, spelling: Spelling) -> Grid:
-    """With samples in columns, which rows above the header may describe."""
-    if not (about := upper_rows(grid.cells, grid.file_rows[0])):
-        return grid.turned()
-    last = grid.cells.row(grid.file_rows[0])[min((row != "").argmax() for row in about.values()) - 1]
-    tool = Tool("", "", (re.escape(grid.header[0]),), last_about=re.escape(last))
-    return _read(grid.cells, tool, grid.file_rows[0], spelling, []) or grid.turned()
+    """With samples in columns, which rows above the header may describe or divide into blocks."""
+    cells, header_row, described = grid.cells, grid.file_rows[0], None
+    if about := upper_rows(cells, header_row):
+        last = cells.row(header_row)[min((row != "").argmax() for row in about.values()) - 1]
+        tool = Tool("", "", (re.escape(grid.header[0]),), last_about=re.escape(last))
+        described = _read(cells, tool, header_row, spelling, [])
+    return _one_block(described or grid.turned(), header_row)
+
+
+def _one_block(turned: Grid, header_row: int) -> Grid:
+    """Titles such as Raw and Normalised may stand above runs of the same samples."""
+    ids = turned.column(0)
+    for row in range(max(header_row - 2, 0), header_row):
+        titles = spread(turned.cells.row(row))[turned.file_rows[1:]]
+        blocks = [title for title in dict.fromkeys(titles) if re.fullmatch(_QUANTITY, title)]
+        best = max(blocks, key=block_merit, default="")
+        if sum(set(ids[titles == best]) <= set(ids[titles == title]) for title in blocks) > 1:
+            return replace(turned, file_rows=turned.file_rows[np.append(True, titles == best)], block=best)
+    return turned
 
 
 def _named(names: np.ndarray | list[str], pattern: str) -> np.ndarray:
@@ -83,8 +122,8 @@ def _read(cells: Cells, tool: Tool, header_row: int, spelling: Spelling, notes: 
     for name in tool.skip.keys() & about.keys():
         is_sample &= ~matching(about[name], f"(?i){tool.skip[name]}")
     variables, rank = _row_names(cells, rows, keys), ""
-    for column in _named(header, "lvl_type|taxonomy_lvl"):  # a name may occur at two ranks
-        ranks = np.array([code.lower() for code in cells.text(rows, [column])], dtype=object)
+    for column in _named(header, "lvl_type|taxonomy_lvl|taxlevel"):  # a name may occur at two ranks
+        ranks = np.array([_DEPTHS.get(code, code.lower()) for code in cells.text(rows, [column])], object)
         variables, rank = (variables, ranks[0]) if len(set(ranks)) == 1 else (ranks + "__" + variables, "")
     kinds = ["id"] + ["metadata"] * (len(about) - 1) + ["variable"] * len(rows)
     places = np.append(header_row, measured[is_sample[measured]]), np.append(added, rows)
@@ -117,14 +156,24 @@ def _orange(cells: Cells) -> Cells:
     is_measured = ~matching(cells.row(1), "s|string|t|time") & matching(cells.row(2), r"|\w+=.*")
     is_label = matching(cells.row(2), r"(?:class|c)\b.*")
     roles = np.select([is_measured, is_label], ["variable", "label"], "metadata")
-    return replace(cells, n_header_rows=3, roles=roles.tolist())
+    lengths = np.maximum(cells.lengths, cells.lengths[0])  # rows may end early
+    return replace(cells, lengths=lengths, n_header_rows=3, roles=roles.tolist())
+
+
+def _orange_in_one_row(grid: Grid) -> Grid:
+    """Letters before a # give the role and the type, as in cD#class."""
+    is_label, is_other = matching(grid.header, "c[CD]?#.*"), matching(grid.header, "(?:[mi][CDST]?|[ST])#.*")
+    roles = np.select([is_label, is_other], ["label", "metadata"], "variable").tolist()
+    return replace(grid, roles=roles, given_names=[re.sub("^[cmi]?[CDST]?#", "", n) for n in grid.header])
 
 
 def _olink_long(grid: Grid, sample: str, code: str, assay: str, value: str) -> Cells:
     """A row for each sample and assay becomes one for each sample, with whatever its rows agree on."""
     long = pd.DataFrame({name: grid.column(column) for column, name in enumerate(grid.names)})
-    for column in _named(grid.names, "(?:Sample|Assay)_?Type"):
-        long = long[~matching(long.iloc[:, column], "(?i).*(?:control|ctrl)")]
+    for column in _named(grid.names, "(?:Sample|Assay).?Type"):
+        kinds = long.iloc[:, column]
+        if matching(kinds, "(?i)sample|assay").any():  # or else the controls are one of the study's classes
+            long = long[~matching(kinds, "(?i).*(?:control|ctrl)")]
     # A sample that was measured again, as on a second plate, gets a row for each time.
     long.index = long.groupby([sample, long.groupby([sample, code]).cumcount()], sort=False).ngroup()
     check_size(grid.source, long.index.nunique(), long[code].nunique())

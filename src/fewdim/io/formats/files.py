@@ -15,13 +15,14 @@ from ...errors import InputError, listing
 from ..models.archive import is_model_file
 from .cells import Cells, check_bytes
 from .containers import omics_cells, parquet_cells
-from .delimited import split_arff, split_text
+from .delimited import split_arff, split_mwtab, split_text
 from .workbooks import workbook_cells
 
 FilePath = str | os.PathLike[str]
 
 MAX_EXPANSION = 300  # sparse count tables reach about 100
 FORMATS = "Save it as CSV (UTF-8), Excel or Parquet."
+_LACK_OF_MEMORY = "allocate memory|failed to map segment|start new thread|launch worker thread"
 _AS_CSV = "Export the table from it as CSV"
 _UNREAD = [  # how a file starts, what it is, and the way to a table
     (rb"RD[XA]\d\n|[XA]\n\0\0\0", "R data", "Load it in R, and save the table with write.csv()"),
@@ -35,7 +36,8 @@ _UNREAD = [  # how a file starts, what it is, and the way to a table
     (rb"BAM\x01|[@>][^\n]*\n[ACGTN]{20}", "a file of sequences", "Count them first, as with featureCounts"),
     (rb"%%MatrixMarket", "a Matrix Market file", "Save it with its names as .h5ad"),
     (rb"(?:COM\t[^\n]*\s+)*MTD\tmzTab", "mzTab", "Save the rows of its SML or PRT section as CSV"),
-    (rb"\^(?:DATABASE|SERIES|DATASET) = ", "a GEO SOFT file", "Download the series matrix instead"),
+    (rb"\^(?:DATABASE|SERIES|DATASET|SAMPLE) = ", "a GEO SOFT file", "Download the series matrix instead"),
+    (rb"(?:!Checksum[^\n]*\s)?\^HEADER", "a SomaScan ADAT file", "Export it as CSV with SomaDataIO"),
     (rb'\s*\{\s*"METABOLOMICS WORKBENCH"', "mwTab as JSON", "Download it as mwTab text instead"),
     (rb'\s*[\[{]\s*[\[{"]', "JSON", _AS_CSV),
     (rb" *[\d.]+(?:\t\d+){2,4}\t[UR-]\t[01]\t", "one sample's Kraken report", "Use combine_kreports.py"),
@@ -64,9 +66,7 @@ def read_cells(path: FilePath, sheet: str | int | None, wanted: str | None, note
         if re.match(r"(?i)(?:\s|%.*)*+@relation\s", text):
             return split_arff(text, source)
         if re.match(r"\s*#METABOLOMICS WORKBENCH", text):
-            if "_DATA_END" not in text:
-                raise InputError(f"{source} is mwTab without its data. Use the study's file of results.")
-            text = re.sub(r"(?m)^[A-Z]{2}:.*", "", text.partition("_DATA_END")[0])  # prose has stray quotes
+            return split_mwtab(text, source)
         return split_text(text, source)
 
 
@@ -81,9 +81,9 @@ def _explained(source: str) -> Iterator[None]:
         yield
     except (InputError, KeyboardInterrupt, SystemExit):
         raise
-    except MemoryError as error:
-        raise InputError(f"{source} does not fit in memory. Save a part of it.") from error
     except BaseException as error:  # damaged files raise many types, and a Rust panic is no Exception
+        if isinstance(error, MemoryError) or re.search(_LACK_OF_MEMORY, str(error)):
+            raise InputError(f"{source} does not fit in memory. Save a part of it.") from error
         if isinstance(error, OSError) and error.strerror:
             raise InputError(f"{source} cannot be opened: {error.strerror}. Check the path.") from error
         raise InputError(f"{source} is damaged or not a table ({str(error)[:120]!r}). {FORMATS}") from error

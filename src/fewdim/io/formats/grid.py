@@ -29,6 +29,7 @@ class Grid:
     given_names: list[str] | None = None  # in place of the header's text
     roles: list[str] | None = None  # "id", "label", "metadata", "variable" or "", where the file tells
     rank: str = ""  # the first letter of the rank of taxa whose names do not show it
+    block: str = ""  # the title above the samples, if other blocks repeat them
 
     @classmethod
     def of(cls, cells: Cells, notes: list[str], spelling: Spelling) -> "Grid":
@@ -46,13 +47,21 @@ class Grid:
         return replace(grid, file_rows=np.append(rows[0], rows), given_names=[str(c + 1) for c in columns])
 
     def turned(self) -> "Grid":
-        """The names are in the first column, or in the second if the first only numbers the rows."""
+        """One column holds the names. Other columns of words, such as a taxonomy, are no samples."""
         n_numbers, n_texts = self.tallies
-        is_sample = (n_numbers > 0) | (2 * n_texts <= self.n_rows)  # unlike a taxonomy
-        first = int(not self.header[0] and self.counts_rows(0) and not is_sample[1:2].all())
+        is_sample = (n_numbers > 0) | (2 * n_texts <= self.n_rows)
+        first = self._names_column(np.flatnonzero(~is_sample[:10]).tolist())
         is_sample[: first + 1] = np.arange(first + 1) == first
         rows = self.file_columns[is_sample]
         return Grid(self.cells, self.cell_numbers, self.cell_is_text, rows, self.file_rows, is_turned=True)
+
+    def _names_column(self, wordy: list[int]) -> int:
+        """The first, unless it only numbers or sorts the rows, and a column of words tells them apart."""
+        if not self.header[0] and self.counts_rows(0) and 1 in wordy:
+            return 1
+        tops = {column: self.column(column, slice(200)) for column in [0, *wordy]}
+        telling = [c for c, texts in tops.items() if texts[0] and 4 * len(set(texts)) > len(texts)]
+        return telling[0] if telling and 4 * len(set(tops[0])) <= len(tops[0]) else 0
 
     def with_empty_rows(self) -> "Grid":
         """Also the rows of empty cells that lie within the table. A blank line is no such row."""

@@ -11,6 +11,7 @@ from ...errors import InputError
 from .cells import Cells, flags, matching
 
 MISSING = ["", "NA", "N/A", "na", "n/a", "NaN", "nan", "NAN", "NULL", "null", "None", "<NA>", "#N/A", "#NV"]
+MISSING += ["?", "\\N"]  # as in UCI's tables and in those from databases
 SPACERS = " '’\u00a0\u202f\u2009"
 SAMPLE_CELLS = 30_000
 

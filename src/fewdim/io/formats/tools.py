@@ -1,7 +1,7 @@
 """How the field's tools lay out their tables. Patterns match whole cells, regardless of case."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -9,6 +9,8 @@ import numpy as np
 
 from .cells import Cells, matching
 from .layout import spread, upper_rows
+
+_GEO_PAIR = r"(.+?): ?(.*?)(?:; ?(?=[^:;]+: )|$)"  # a cell may hold several
 
 
 @dataclass(frozen=True)
@@ -28,18 +30,23 @@ class Tool:
 
 
 def _rows_above(cells: Cells, header: int, start: str) -> list[np.ndarray]:
-    return [cells.row(row) for row in np.flatnonzero(matching(cells.written(range(header), [0]), start))]
+    rows = np.flatnonzero(matching(cells.written(range(header), [0]), start))
+    return [cells.row(row) for row in rows.tolist()]
 
 
 def _geo_samples(cells: Cells, header: int) -> dict[str, np.ndarray]:
     """Characteristics are `name: value`, and shift between rows where a sample lacks one."""
-    found: dict[str, np.ndarray] = defaultdict(lambda: np.full(cells.width, "", dtype=object))
+    found: dict[tuple[str, str], np.ndarray] = defaultdict(lambda: np.full(cells.width, "", dtype=object))
     for row in _rows_above(cells, header, "!Sample_.*"):
+        title = row[0].removeprefix("!Sample_")
         for column in np.flatnonzero(row != "")[1:]:
-            pair = re.fullmatch(r"(.+?): ?(.*)", row[column]) if "characteristics" in row[0] else None
-            name, value = pair.groups() if pair else (row[0].removeprefix("!Sample_"), row[column])
-            found[name][column] = f"{found[name][column]}; {value}".removeprefix("; ")
-    return {name: row for name, row in found.items() if len(set(row[1:])) > 1 and name != "geo_accession"}
+            pairs = re.findall(_GEO_PAIR, row[column]) if "characteristics" in title else []
+            for name, value in pairs or [(title, row[column])]:
+                found[name, title][column] = f"{found[name, title][column]}; {value}".removeprefix("; ")
+    varied = [place for place, row in found.items() if len(set(row[1:])) > 1 and place[0] != "geo_accession"]
+    # The same name may occur in both channels, or among GEO's own.
+    counts = Counter(name for name, _ in varied)
+    return {name if counts[name] == 1 else f"{name} ({title})": found[name, title] for name, title in varied}
 
 
 def _mwtab_samples(cells: Cells, header: int) -> dict[str, np.ndarray]:
@@ -61,7 +68,11 @@ def _kraken_headings(cells: Cells, header: int) -> np.ndarray:
     return np.array([f"{names[text]}_all" if text in names else text for text in cells.row(header)], object)
 
 
-_LABELLED = (r"Reporter.intensity.corrected.(\d+\W.+)", r"Reporter.intensity.corrected.(\d+)")
+_LABELLED = (
+    r"Reporter.intensity.corrected.(\d+\W.+)",
+    r"Reporter.intensity.corrected.(\d+)",
+    "Ratio.H.L.normalized.(?!by PSM)(.+)",
+)
 _MWTAB = "Samples?|Bin range.*|Metabolite.name"
 TOOLS = [
     Tool(
@@ -83,18 +94,19 @@ TOOLS = [
         "Bracken", r"\tname\ttaxonomy_id\ttaxonomy_lvl\t", ("name",), blocks=("(.+)_num", "(new_est_reads)")
     ),
     Tool("mothur", r"\tlabel\tGroup\tnum\w+\t", ("Group",), "label|num\\w+", once="Group", samples_in="rows"),
+    Tool("mothur", r"\ttaxlevel\trankID\ttaxon\t", ("taxon",), last_about="total"),
     Tool("featureCounts", r"\tGeneid\tChr\tStart\tEnd\t", ("Geneid",), last_about="Length"),
     Tool("GEO", r"(?s:\t!Sample_.*?)\n\tID_REF\t", ("ID_REF",), describe=_geo_samples),
     Tool(
         "MaxQuant",
-        r"\t(?:(?:Majority.)?protein.IDs|N-term cleavage window)\t",
-        ("Protein.IDs", "Majority.protein.IDs", "Sequence"),
-        blocks=("LFQ.intensity.(.+)", *_LABELLED, "Intensity.(.+)", "iBAQ.(?!peptides)(.+)"),
+        r"\t(?:(?:Majority.)?protein.IDs|N-term cleavage window|Positions within proteins)\t",
+        ("Protein.IDs", "Majority.protein.IDs", "Sequence", "Proteins|Positions within proteins"),
+        blocks=("LFQ.intensity.(.+)", *_LABELLED, "Intensity.(?!.*___)(.+)", "iBAQ.(?!peptides)(.+)"),
         skip={"Reverse|Decoy|(?:Potential.)?contaminant|Only.identified.by.site": r"\+"},
     ),
     Tool(
         "DIA-NN",
-        r"\t(?:Protein\.Group\tProtein\.(?:Ids|Names)|Genes\tN\.Sequences)\t",
+        r"\t(?:Protein\.Group|Genes)\t(?:Protein\.Ids|Protein\.Names|N\.Sequences)\t",
         ("Precursor.Id", "Protein.Group", "Genes"),
         about=r"(?:First\.)?Protein\..*|N\..*Sequences|Proteotypic|\w+\.Sequence|Precursor\.Charge",
     ),

@@ -9,14 +9,13 @@ from itertools import product
 import numpy as np
 
 from ..formats.cells import matching
-from ..formats.column_names import key
+from ..formats.column_names import block_merit, key
 from ..formats.grid import ALL, Grid
 from . import name_hints as hints
 from .measurements import is_whole, text_columns
 
 _DATE = r"(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.](?:\d\d?|\pL{3})[-/.](?:\d\d){1,2})(?:[ T].*)?"
 _FILE_TYPE = r"(?:aligned)?\.(?:mzx?ml|raw|wiff|cdf|cel|[bs]am|fastq|fq|gz|txt|tsv|sorted\w*|out)\b"
-_BEST_BLOCKS = ("lfq", "normali", "area", "intensity", "abundance")
 
 
 def find_id(grid: Grid, taken: set[int], lowest: float) -> int | None:
@@ -60,12 +59,19 @@ def contained(outer: Iterable[str], inner: Collection[str]) -> dict[str, str]:
         words = name.split()
         for size, start in product(sizes, range(len(words))[-20:]):
             if (id := " ".join(words[start : start + size])) in inner:
-                blocks[" ".join([*words[:start], "*", *words[start + size :]])][name] = id
+                form = " ".join([*words[:start], "*", *words[start + size :]])
+                blocks[form][name] = id
+                if not id.isdigit():  # which may occur by chance among a name's other numbers
+                    blocks[re.sub(r"\d+", "#", form)][name] = id
                 longest.setdefault(name, id)
-    # What surrounds the ids may vary, unless they are bare numbers, which occur in names by chance.
-    if len(set(longest.values())) == len(longest) and not any(map(str.isdigit, longest.values())):
+    if _is_one_each(longest) and not any(map(str.isdigit, longest.values())):
         return longest
-    return blocks[max(blocks, key=lambda form: (len(blocks[form]), [word in form for word in _BEST_BLOCKS]))]
+    forms = [form for form, block in blocks.items() if _is_one_each(block)]
+    return blocks[max(forms, key=lambda form: (len(blocks[form]), block_merit(form)))]
+
+
+def _is_one_each(ids: dict[str, str]) -> bool:
+    return len(set(ids.values())) == len(ids)
 
 
 def closest_pair(ours: Iterable[str], theirs: Iterable[str]) -> str:

@@ -85,9 +85,8 @@ def choose_classes(
     is_missing, is_na = matching(found, NO_LABEL), matching(found, "NA|na")
     is_missing |= is_na & (is_missing | is_na | matching(found, f"{ANY_NUMBER}|{CONTROL}")).all()
     if gaps := [name for name in found[is_missing] if name not in wanted]:
-        notes.append(
-            f"Left out {counted(sum(map(sizes.pop, gaps)), 'sample')} with no label: {listing(gaps)}."
-        )
+        written = f" ({listing(filter(None, gaps))})" if any(gaps) else ""
+        notes.append(f"Left out {counted(sum(map(sizes.pop, gaps)), 'sample')} with no label{written}.")
     names = list(sizes)
     if wanted:
         finder = Finder(names, source, "class")

@@ -48,15 +48,16 @@ def non_measurements(
 
 
 def _other_kinds(grid: Grid, columns: np.ndarray, rows: np.ndarray) -> list[int]:
-    """What stands beside shares or an axis of numbers, and demographics or whole numbers beside a series."""
+    """What stands beside shares, taxa or an axis, and demographics or other numbers beside a series."""
     header = [grid.header[column] for column in columns]
     shape, members = hints.series(header)
     found = np.setdiff1d(_beside_shares(grid, columns, rows), columns[members])
     if len(members) or len(columns) > 50:
         found = np.union1d(found, columns[hints.named(header, hints.DEMOGRAPHIC)])
     if len(members) and len(outer := np.r_[columns[: members[0]], columns[members[-1] + 1 :]]) <= 20:
-        has_fractions = len(members) >= 20 and not is_whole(grid.numbers(rows[:20], columns[members])).all()
-        is_other = matching([shape], hints.AXIS) | (is_whole(grid.numbers(rows, outer)) & has_fractions)
+        are_counts = is_whole(grid.numbers(rows[:20], columns[members])).all()
+        is_other = (is_whole(grid.numbers(rows, outer)) != are_counts) & (len(members) >= 20)
+        is_other |= matching([shape], f"{hints.AXIS}|{hints.TAXON}")
         found = np.union1d(found, outer[is_other])
     return found.astype(int).tolist()
 

@@ -31,15 +31,18 @@ IDS = (SAMPLE_ID, SUBJECT, ANY_ID)
 BOOKKEEPING = (ROW_NAMES, COUNTER, *IDS, RUN, LABEL)
 STATISTIC = r"(?:grand )?total|sum|mean|average|avg|median|sd|std?\.? ?dev|std|sem|%?cv|%?rsd"
 HTSEQ_TALLY = "(?:__)?(?:no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)"
-NO_VARIABLE = (HTSEQ_TALLY, "N_(?:unmapped|multimapping|noFeature|ambiguous)", "(?:REV|CON)__.*")
+NO_VARIABLE = (HTSEQ_TALLY, "N_(?:unmapped|multimapping|noFeature|ambiguous)", "(?:REV__|CON__|contam_).*")
 AXIS = r"(?i)(?:x|nm|ppm)?[ _]?0[ _]?(?:nm|ppm|cm.*)?"  # the shapes of such a series
+TAXON = r"(?i)[a-z]__.*|D_\d+__.*|un(?:assigned|classified|known)(?:[;|.].*)?"
+VARIABLE_ID = rf"(?i){_GAP}(?:otu|asv|feature|gene|probe|protein|metabolite|compound|taxon){_NUMBER}"
 DEMOGRAPHIC = r"(?i)(?:age|sex|gender|bmi|(?:body.)?weight|height)(?:[\s_.(\[].*)?"
 
 
 def shapes_of(names: Sequence[str]) -> list[str]:
-    """Each name with 0 for its numbers, so that M1 and M236 are both M0."""
+    """Each name with 0 for its numbers, so that M1 and M236 are both M0. Taxa all have one shape."""
     digits = r"-?\d(?:[\d.,_/-]*\d)?(?: \(\d+\))?"
-    return pc.replace_substring_regex(pa.array(names, pa.string()), digits, "0").to_pylist()
+    shapes = pc.replace_substring_regex(pa.array(names, pa.string()), digits, "0")
+    return pc.replace_substring_regex(shapes, f"^(?:{TAXON})$", "k__").to_pylist()
 
 
 def series(names: Sequence[str]) -> tuple[str, np.ndarray]:

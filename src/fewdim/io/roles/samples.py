@@ -54,6 +54,7 @@ class Source:
             header = grid.cells.row(grid.file_rows[0] if grid.roles else grid.file_columns[0])
             others = [name for name in np.delete(header, grid.file_rows[1:]) if name][1:]
             notes += ["Samples are in columns.", *left_out(others, "column", "as no samples")]
+            notes += [f"Took the block {grid.block!r}; others repeat its samples."] if grid.block else []
         return Samples(grid, joined, notes)
 
     def _views(self, keep_empty: bool, notes: list[str]) -> list[Grid]:
@@ -134,7 +135,8 @@ def orient_by_label(grid: Grid, turned: Grid, target: str | None) -> Grid:
     if not names_a_label_row and plausible_labels(grid, set()):
         return grid
     top = grid.is_text(slice(0, 20))
-    return turned if names_a_label_row or (top.mean(axis=1) > 0.8).any() else grid
+    lists_variables = len(hints.named(grid.header[:1], hints.VARIABLE_ID)) > 0
+    return turned if names_a_label_row or lists_variables or (top.mean(axis=1) > 0.8).any() else grid
 
 
 def _heads_one_row(turned: Grid, target: str) -> bool:

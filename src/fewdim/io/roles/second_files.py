@@ -1,6 +1,7 @@
 """Labels and variable names that come from a second file or sheet."""
 
 import os
+import re
 from dataclasses import dataclass
 from itertools import product
 
@@ -80,8 +81,14 @@ def _plain_ids(grid: Grid, column: int) -> dict[str, str | None]:
 def _links(ours: dict[str, str | None], theirs: dict[str, str | None], is_loose: bool) -> list[Link]:
     if not is_loose:
         return [(ours[form], theirs[form]) for form in ours if form in theirs]
-    forwards = [(ours[name], theirs[id]) for name, id in contained(ours, theirs).items()]
-    return max(forwards, [(ours[id], theirs[name]) for name, id in contained(theirs, ours).items()], key=len)
+    # A file's own name counts before its folders.
+    files = {plain(re.split(r"[/\\]", text)[-1]): text for text in ours.values() if text}
+    ways: list[list[Link]] = [
+        [(files[name], theirs[id]) for name, id in contained(files, theirs).items()],
+        [(ours[name], theirs[id]) for name, id in contained(ours, theirs).items()],
+        [(ours[id], theirs[name]) for name, id in contained(theirs, ours).items()],
+    ]
+    return max(ways, key=len)
 
 
 def _may_join(data: Grid, column: int, labels: Grid, other: int, id: str | None) -> bool:

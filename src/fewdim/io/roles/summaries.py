@@ -51,10 +51,13 @@ def summary_variables(grid: Grid, columns: np.ndarray, rows: np.ndarray) -> list
 
 def other_ranks(grid: Grid, rank: str | None, notes: list[str]) -> tuple[set[int], set[int]]:
     """Among nested taxa, the columns of the ranks not chosen, and those that are no taxa at all."""
-    lasts = map(re.compile(r"(?:^|[|;] ?)([a-z-]\d*)__[^|;]*$").search, grid.header)
+    lineages = [
+        re.sub(r"\.+(?=[a-z]__)", "|", name) if "__" in name else "" for name in grid.header
+    ]  # from R
+    lasts = map(re.compile(r"(?:^|[|;] ?)([a-z-]\d*)__[^|;]*$").search, lineages)
     codes = {column: last[1] for column, last in enumerate(lasts) if last}
     present = [name for name in RANKS if name[0] in {*codes.values(), grid.rank}]
-    is_nested = len(set(codes.values())) > 1 and present and _is_nested(grid, list(codes))
+    is_nested = len(set(codes.values())) > 1 and present and _is_nested(grid, {lineages[c]: c for c in codes})
     choices = present if is_nested or len(present) == 1 else []
     if rank is not None and rank.lower() not in choices:
         remedy = f"Choose from {listing(choices)}" if choices else "Sum the taxa to that rank first"
@@ -67,11 +70,11 @@ def other_ranks(grid: Grid, rank: str | None, notes: list[str]) -> tuple[set[int
     return others, set(range(len(grid.names))) - set(codes)
 
 
-def _is_nested(grid: Grid, taxa: list[int]) -> bool:
+def _is_nested(grid: Grid, taxa: dict[str, int]) -> bool:
     """Whether parents include their children. Some tables list under a parent only what has no lower name."""
-    parents = {c: grid.finder.exact.get(re.sub(r"[|;][^|;]*$", "", grid.header[c]), c) for c in taxa[-500:]}
+    parents = {c: taxa.get(re.sub(r"[|;][^|;]*$", "", name), c) for name, c in list(taxa.items())[-500:]}
     pairs = [grid.numbers(ALL, [parent, child]) for child, parent in parents.items() if parent != child]
     if not pairs:  # as in Kraken's names, which are no lineages
-        return bool(grid.with_role("variable")) and not any(re.search("[|;].?.__", n) for n in grid.header)
+        return bool(grid.with_role("variable")) and not any(re.search("[|;].?.__", n) for n in taxa)
     parent, child = np.vstack(pairs).T
     return bool(np.sum(parent < 0.99 * child) <= 0.1 * np.sum(child > 0))
