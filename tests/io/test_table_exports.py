@@ -153,6 +153,8 @@ LAYOUTS = {
     "mothur at two distances": "label|Group|numOtus|α|b\n0.03|wa|2|10|50\n0.03|wb|2|25|60\n0.03|wc|2|30|75\n"
     "0.03|wd|2|45|80\n0.05|wa|1|60\n0.05|wb|1|85",
     "GEO with values only": f'"ID_REF"|{each("{}")}\nα|{A}\nb|{B}',
+    "MAF with a total": f"database_identifier|metabolite_identification|retention_time|{each('{}')}\n"
+    f"|α|1.5|{A}\n|b|2|{B}\nTotal||3.5|60|85|105|125",
     "ids in folders too": f"gene|{each('wd/{}.bam')}\nα|{A}\nb|{B}",
     "MaxQuant with SILAC": f"Protein IDs|{each('Ratio H/L normalized {}')}|{each('Intensity {}')}\n"
     f"α|{A}|{B}\nb|{B}|{A}",
@@ -196,6 +198,13 @@ def test_a_bracken_table_has_one_rank(save):
     assert read_table(**save(LAYOUTS["Bracken"]), rank="species").X.shape == (4, 2)
     with pytest.raises(InputError, match="Choose from 'species'"):
         read_table(**save(LAYOUTS["Bracken"]), rank="genus")
+
+
+def test_named_features_at_the_ends_of_an_export_stay(save):
+    names = ["zanic acid", *["Unknown"] * 30, "orvine"]
+    rows = "".join(f"\n{n}|1.5|{name}||{n + 1}|{n * n}|7|{50 - n}" for n, name in enumerate(names))
+    header = f"Alignment ID|Average Rt(min)|Metabolite name|MS/MS spectrum|{each('{}')}"
+    assert read_table(**save(header + rows)).X.shape == (4, 32)
 
 
 def test_a_mothur_summary_has_ranks(save):

@@ -164,6 +164,11 @@ def test_a_measurement_beside_counts_is_metadata(save, names):
     assert list(read_table(save(table), "class").metadata) == ["pH"]
 
 
+def test_named_compounds_beside_unknown_peaks_stay(save):
+    names = ["glucose", *(f"{100 + n}.5/{n}.25" for n in range(30)), "Sex hormone-binding globulin"]
+    assert list(read_table(save(frame(names)), "class").X) == names
+
+
 @given(seed=st.integers(0, 1000), before=st.integers(0, 2), after=st.integers(0, 2), digits=st.integers(2, 9))
 def test_what_stands_beside_shares_is_metadata(tmp_path_factory, seed, before, after, digits):
     taxa = [f"taxon {letter}" for letter in "abcdefghijklmnop"]

@@ -100,6 +100,7 @@ def _read(cells: Cells, tool: Tool, header_row: int, spelling: Spelling, notes: 
     keys = [columns for key in tool.keys if len(columns := _named(header, key))]
     if not len(measured) or not keys:
         return None
+    rows = rows[~matching(cells.text(rows, [0]), "(?i)(?:grand )?total|sum")]
     for name, values in tool.skip.items():
         for column in _named(header, name):
             rows = rows[~matching(cells.text(rows, [column]), f"(?i){values}")]

@@ -14,7 +14,7 @@ from . import name_hints as hints
 from .measurements import is_whole
 
 CONTROL = r"(?i)(?:pool(?:ed)?[\s_-]*)?(?:qc|blank)s?(?:[\s_-]*\d+)?"
-NO_LABEL = r"(?i)|#?n/a|#nv|nan|null|<na>|\?"
+NO_LABEL = r"(?i)|#?n/a|n\.a\.?|#nv|nan|null|<na>|\?"
 
 
 def plausible_labels(grid: Grid, taken: set[int]) -> list[int]:

@@ -51,13 +51,15 @@ def _other_kinds(grid: Grid, columns: np.ndarray, rows: np.ndarray) -> list[int]
     """What stands beside shares, taxa or an axis, and demographics or other numbers beside a series."""
     header = [grid.header[column] for column in columns]
     shape, members = hints.series(header)
-    found = np.setdiff1d(_beside_shares(grid, columns, rows), columns[members])
-    if len(members) or len(columns) > 50:
-        found = np.union1d(found, columns[hints.named(header, hints.DEMOGRAPHIC)])
+    found = columns[hints.named(header, hints.DEMOGRAPHIC)] if len(members) or len(columns) > 50 else []
+    if grid.with_role("variable"):  # a tool's features may be named in several ways
+        return list(map(int, found))
+    found = np.union1d(found, np.setdiff1d(_beside_shares(grid, columns, rows), columns[members]))
     if len(members) and len(outer := np.r_[columns[: members[0]], columns[members[-1] + 1 :]]) <= 20:
         are_counts = is_whole(grid.numbers(rows[:20], columns[members])).all()
         is_other = (is_whole(grid.numbers(rows, outer)) != are_counts) & (len(members) >= 20)
-        is_other |= matching([shape], f"{hints.AXIS}|{hints.TAXON}")
+        are_peaks = matching([header[members[0]]], r".*\d[_/]\d.*")  # a mass and a time
+        is_other |= matching([shape], f"{hints.AXIS}|{hints.TAXON}") & ~are_peaks
         found = np.union1d(found, outer[is_other])
     return found.astype(int).tolist()
 

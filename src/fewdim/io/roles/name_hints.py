@@ -35,7 +35,7 @@ NO_VARIABLE = (HTSEQ_TALLY, "N_(?:unmapped|multimapping|noFeature|ambiguous)", "
 AXIS = r"(?i)(?:x|nm|ppm)?[ _]?0[ _]?(?:nm|ppm|cm.*)?"  # the shapes of such a series
 TAXON = r"(?i)[a-z]__.*|D_\d+__.*|un(?:assigned|classified|known)(?:[;|.].*)?"
 VARIABLE_ID = rf"(?i){_GAP}(?:otu|asv|feature|gene|probe|protein|metabolite|compound|taxon){_NUMBER}"
-DEMOGRAPHIC = r"(?i)(?:age|sex|gender|bmi|(?:body.)?weight|height)(?:[\s_.(\[].*)?"
+DEMOGRAPHIC = r"(?i)(?:age|sex|gender|bmi|(?:body.)?weight|height)(?:\s?[_.(\[].*| (?:at|in) .*| \S+)?"
 
 
 def shapes_of(names: Sequence[str]) -> list[str]:
