@@ -35,6 +35,19 @@ def test_noise_is_seldom_grouped():
     assert sum(groups_of(values(seed), ids, **columns) is not None for seed in range(200)) <= 6
 
 
+def test_many_columns_give_chance_no_more_tries():
+    columns = {f"q{n}": keys for n, keys in enumerate(np.random.default_rng(0).integers(20, size=(100, N)))}
+    assert sum(groups_of(values(seed), **columns) is not None for seed in range(20)) <= 1
+    assert groups_of(values(0, TRIPLETS), **columns, tree=TRIPLETS) == TRIPLETS.tolist()
+
+
+def test_a_tall_table_is_judged_from_some_of_its_rows():
+    rng, pairs = np.random.default_rng(0), np.arange(6000) // 2
+    noise, metadata = rng.normal(size=(6000, 10)), pd.DataFrame({"tree": pairs})
+    assert find_subjects(noise, pairs % 2, None, metadata)[0] is None
+    assert find_subjects(noise + noise[::-2][pairs], pairs % 2, None, metadata)[0].max() == 2999
+
+
 @pytest.mark.parametrize(
     "form", ["P{0}_V{1}", "24-{0:03}-{1}", "{0}.{1}", "rep{1}_P{0}", "P{0}_d{1}_S{2}.raw"]
 )

@@ -6,6 +6,7 @@ The reader calls this too, so it needs neither scikit-learn nor Numba.
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -20,7 +21,7 @@ from .names import suggests_subject
 FEWEST_PER_CLASS = 3
 # Fewer and larger blocks are sites or subtypes, which the check for confounding deals with.
 _MANY_BLOCKS, _SMALL_BLOCK = 10, 6
-_MOST_PAIRS, _MOST_COLUMNS = 500, 1000
+_MOST_PAIRS, _MOST_COLUMNS, _MOST_ROWS = 500, 1000, 2500
 _STANDARD_ERRORS = 2.8
 
 # A last part is set off by a separator, or follows a digit as in 12a and P07rep2.
@@ -38,6 +39,24 @@ class _Candidate:
     column: str
     keys: Ints  # in the order of their values, so that neighbouring keys are alike; −1 for none
     is_named: bool  # as a subject or a sample
+    n_rivals: int = 1  # how many such are tried, of which one could pass by chance
+
+
+@dataclass
+class _Rows:
+    X: Floats
+    y: Ints
+
+    def likeness(self, needed: Ints) -> tuple[Ints, Floats]:
+        """Ascending rows that include those needed, and how alike each pair of them is."""
+        if len(self.y) <= _MOST_ROWS:
+            return np.arange(len(self.y)), self._likeness_of_all
+        rows = np.union1d(needed, np.random.default_rng(0).choice(len(self.y), _MOST_PAIRS, replace=False))
+        return rows, _likeness(self.X[rows], self.y[rows])
+
+    @cached_property
+    def _likeness_of_all(self) -> Floats:
+        return _likeness(self.X, self.y)
 
 
 def find_subjects(
@@ -45,8 +64,9 @@ def find_subjects(
 ) -> tuple[Ints | None, Finding | None]:
     """The groups that the ids and the metadata imply, and the sentence that says so."""
     groups, used = np.arange(len(y)), list[_Candidate]()
+    rows = _Rows(X[:, :: ceil_div(X.shape[1], _MOST_COLUMNS)], y)
     for candidate in _candidates(ids, metadata):
-        if (keys := _confirmed(candidate, X, y)) is not None:
+        if (keys := _confirmed(candidate, rows)) is not None:
             wider = joined(groups, keys)
             # Too few subjects must be refused later. Two kinds of block that merge into too few are not kept.
             is_usable = _are_many(wider, y) or (candidate.is_named and wider.max() == keys.max())
@@ -88,8 +108,10 @@ def stems(ids: np.ndarray) -> np.ndarray:
 
 
 def _candidates(ids: np.ndarray | None, metadata: pd.DataFrame) -> Iterator[_Candidate]:
-    for name, column in metadata.items():
-        yield _Candidate(f"the same {name!r}", str(name), _keys(column), suggests_subject(str(name)))
+    columns = {str(name): _keys(column) for name, column in metadata.items()}
+    n_fine = sum(len(keys) / _SMALL_BLOCK <= keys.max() + 1 < np.sum(keys >= 0) for keys in columns.values())
+    for name, keys in columns.items():
+        yield _Candidate(f"the same {name!r}", name, keys, suggests_subject(name), max(int(n_fine), 1))
     if ids is None:
         return
     is_missing = ids == ""
@@ -108,12 +130,14 @@ def _candidates(ids: np.ndarray | None, metadata: pd.DataFrame) -> Iterator[_Can
 
 def _keys(values: pd.Series | np.ndarray) -> Ints:
     values = pd.Series(values)
-    return pd.factorize(values if values.dtype.kind in "iufM" else values.astype("string"), sort=True)[0]
+    return pd.factorize(
+        values if values.dtype.kind in "iufM" else values.astype("string[pyarrow]"), sort=True
+    )[0]
 
 
-def _confirmed(candidate: _Candidate, X: Floats, y: Ints) -> Ints | None:
+def _confirmed(candidate: _Candidate, rows: _Rows) -> Ints | None:
     """The candidate's blocks, or their parts within the classes, if they are subjects."""
-    keys = candidate.keys
+    keys, y = candidate.keys, rows.y
     keys = crossed(keys, np.where(keys < 0, np.arange(len(y)), 0))  # a gap stands alone
     within_classes = crossed(y, keys)
     if keys.max() + 1 == len(y):
@@ -129,12 +153,13 @@ def _confirmed(candidate: _Candidate, X: Floats, y: Ints) -> Ints | None:
     is_suggested = candidate.is_named or candidate.column.casefold() == "group"  # as often a treatment
     if not (is_small or is_suggested or (is_nested and keys.max() >= _MANY_BLOCKS)):
         return None
+    bar = np.sqrt(_STANDARD_ERRORS**2 + 2 * np.log(candidate.n_rivals))
     if is_nested:
-        return keys if _resemble(X, y, keys, np.argsort(keys, kind="stable")) else None
+        return keys if _resemble(rows, bar, keys, np.argsort(keys, kind="stable")) else None
     firsts = np.unique(within_classes, return_index=True)[1]
-    if _resemble(X, y, keys, firsts[np.argsort(keys[firsts], kind="stable")]):
+    if _resemble(rows, bar, keys, firsts[np.argsort(keys[firsts], kind="stable")]):
         return keys
-    if _resemble(X, y, within_classes, np.argsort(within_classes, kind="stable")):
+    if _resemble(rows, bar, within_classes, np.argsort(within_classes, kind="stable")):
         # Either the numbers start again in each class, or a few subjects or families span classes.
         return within_classes if 2 * n_crossings > keys.max() else keys
     return keys if candidate.is_named else None  # keeping strangers together does little harm
@@ -151,8 +176,8 @@ def _blocks_by_class(keys: Ints, y: Ints) -> Ints:
     return np.bincount(y[np.unique(crossed(keys, y), return_index=True)[1]])
 
 
-def _resemble(X: Floats, y: Ints, keys: Ints, order: Ints) -> bool:
-    """Whether neighbours in this order are more alike if they share their key.
+def _resemble(rows: _Rows, bar: float, keys: Ints, order: Ints) -> bool:
+    """Whether neighbours in this order are more alike if they share their key, by `bar` standard errors.
 
     They must beat random pairs, and also neighbours with different keys, which a trend would make alike.
     """
@@ -163,22 +188,17 @@ def _resemble(X: Floats, y: Ints, keys: Ints, order: Ints) -> bool:
     )
     if len(sharing) < 3 or not len(bordering):
         return False
-    rng = np.random.default_rng(0)
-    rows = np.union1d(np.vstack([sharing, bordering]), rng.permutation(len(y))[:_MOST_PAIRS])
-    profiles = _profiles(X[rows, :: ceil_div(X.shape[1], _MOST_COLUMNS)], y[rows])
+    known, likeness = rows.likeness(np.vstack([sharing, bordering]))
+    first, second = np.random.default_rng(0).integers(len(known), size=(2, 2 * _MOST_PAIRS))
+    spread = likeness[first, second][keys[known[first]] != keys[known[second]]].std()
+    shared, beside = (likeness[*np.searchsorted(known, part).T].mean() for part in (sharing, bordering))
+    return bool(shared > bar * spread / np.sqrt(len(sharing)) and shared > 1.5 * beside)
 
-    n_classmates = np.maximum(np.bincount(y[rows]) - 1, 1)
 
-    def likeness(places: Ints) -> Floats:
-        """Classmates depart from their mean in opposite directions on average, which is made up for."""
-        first, second = y[rows[places]].T
-        cosines = np.vecdot(profiles[places[:, 0]], profiles[places[:, 1]])
-        return cosines + (first == second) / n_classmates[first]
-
-    strangers = rng.integers(len(rows), size=(2 * _MOST_PAIRS, 2))
-    spread = likeness(strangers[keys[rows[strangers[:, 0]]] != keys[rows[strangers[:, 1]]]]).std()
-    shared, beside = (likeness(np.searchsorted(rows, part)).mean() for part in (sharing, bordering))
-    return bool(shared > _STANDARD_ERRORS * spread / np.sqrt(len(sharing)) and shared > 1.5 * beside)
+def _likeness(X: Floats, y: Ints) -> Floats:
+    """Cosines of the profiles. Classmates point away from each other on average, which is made up for."""
+    profiles, n_classmates = _profiles(X, y), np.maximum(np.bincount(y)[y] - 1, 1)
+    return profiles @ profiles.T + (y[:, None] == y) / n_classmates
 
 
 def _profiles(X: Floats, y: Ints) -> Floats:

@@ -26,13 +26,17 @@ _LACK_OF_MEMORY = "allocate memory|failed to map segment|start new thread|launch
 _AS_CSV = "Export the table from it as CSV"
 _UNREAD = [  # how a file starts, what it is, and the way to a table
     (rb"RD[XA]\d\n|[XA]\n\0\0\0", "R data", "Load it in R, and save the table with write.csv()"),
-    (rb"\$FL[23]|<stata_dta>|\0{12}\xc2\xea\x81\x60", "an SPSS, Stata or SAS file", _AS_CSV),
+    (
+        rb"\$FL[23]|<stata_dta>|[qrs][\1\2]\x01\0|\0{12}\xc2\xea\x81\x60",
+        "an SPSS, Stata or SAS file",
+        _AS_CSV,
+    ),
     (rb"MATLAB \d\.\d MAT", "a MATLAB file", "Save the table with writetable()"),
     (rb"\x93NUMPY|\x80[\x02-\x05]|ARROW1", "a NumPy, pickle or Feather file", "Save it with to_csv()"),
     (rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|.{257}ustar(?:  )?\0", "an archive", "Unpack it"),
     (rb"\x01\xa1F\0i\0|CDF[\1\2]|.*<(?:mzML|mzXML)", "raw mass spectra", "Make a peak table with MZmine"),
     (rb"\x0a\x0a\xfe\xfe|[^\t-~][KM][\0-\x10]|##TITLE=", "an OPUS, SPC or JCAMP-DX file", _AS_CSV),
-    (rb"%PDF-|\s*<(?:\?xml|!DOCTYPE|html)|SQLite format", "a PDF, XML, HTML or SQLite file", _AS_CSV),
+    (rb"%PDF-|\s*<(?:\?xml|!DOCTYPE|html|table)|SQLite format", "a PDF, XML, HTML or SQLite file", _AS_CSV),
     (rb"BAM\x01|[@>][^\n]*\n[ACGTN]{20}", "a file of sequences", "Count them first, as with featureCounts"),
     (rb"%%MatrixMarket", "a Matrix Market file", "Save it with its names as .h5ad"),
     (rb"(?:COM\t[^\n]*\s+)*MTD\tmzTab", "mzTab", "Save the rows of its SML or PRT section as CSV"),
