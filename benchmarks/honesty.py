@@ -12,6 +12,7 @@ from scenarios import GAUSSIAN, N_INFORMATIVE, SCENARIOS, TRAPS
 from sklearn.metrics import roc_auc_score
 
 import fewdim
+from fewdim.evaluation.ladder import SIZES
 
 FRESH_PER_CLASS = 1000
 FINDINGS = ("beats-baseline", "weak")
@@ -36,6 +37,7 @@ def scenario_run(number, seed):
         "gaussian": scenario in GAUSSIAN,
         "found": is_found,
         "beats baseline": result.verdict == "beats-baseline",
+        **rung_coverage(result, X, y),
         "false discoveries": np.sum(discoveries >= n_real) / max(len(discoveries), 1),
     } | (
         {
@@ -48,6 +50,17 @@ def scenario_run(number, seed):
         if is_found
         else {}
     )
+
+
+def rung_coverage(result, X, y):
+    """Whether each size's interval held, whatever the verdict."""
+    ladder = result.ladder
+    sizes = [*ladder.index[:-1], "all"]
+    truths = [np.mean(result.panel(size).predict(X) != y) for size in ladder.index]
+    return {
+        f"size {size}": float(low <= truth <= high)
+        for size, truth, (low, high) in zip(sizes, truths, ladder["interval"], strict=True)
+    }
 
 
 def trap_run(number, seed):
@@ -97,6 +110,7 @@ def figures(seeds):
         "false discoveries",
     ]
     print_means(dict(list(runs.groupby("scenario", sort=False))) | pools, columns)
+    print_means(pools, [f"size {size}" for size in (*SIZES, "all")])
 
 
 def traps(seeds):

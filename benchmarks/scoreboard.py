@@ -1,154 +1,140 @@
-"""Balanced error and variables kept on public tables: fewdim's methods beside their peers.
+"""Balanced error on public tables: the ladder, the best model and the recommended one, beside their peers.
 
-    python benchmarks/scoreboard.py FOLDER [--redo fewdim|peers]
+    python benchmarks/scoreboard.py FOLDER [--seed N] [--redo]
 
-FOLDER holds NAME.csv for each of TABLES, with the columns `class`, perhaps `group`, and the variables.
-Finished cells are kept in build/scoreboard, so an interrupted run resumes.
+FOLDER/board holds NAME.parquet, with the columns `fold`, `class`, perhaps `group`, and the variables; and
+peers.csv, with the peers' errors on those folds. FOLDER/tables holds satellite's and vowel's two parts.
+--seed deals other folds, on which the peers' figures are only a guide. Finished tables are kept in
+build/scoreboard, so an interrupted run resumes.
 """
 
 import argparse
 import json
-import warnings
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
-from sklearn.ensemble import RandomForestClassifier
-from sklearn.feature_selection import RFECV
-from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import balanced_accuracy_score
-from sklearn.model_selection import GridSearchCV, StratifiedGroupKFold, StratifiedKFold
-from sklearn.multiclass import OneVsRestClassifier
-from sklearn.neighbors import KNeighborsClassifier
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
-from sklearn.svm import SVC
+from sklearn.model_selection import StratifiedGroupKFold
 
 import fewdim
+from fewdim.evaluation.methods import METHODS
 
-TABLES = "colon srbct sacurine gastric_nmr kostic_crc coffee microbiome sonar ionosphere mayonnaise".split()  # noqa: SIM905
+SIZES = (1, 2, 3, 5, 10, 20)
 CACHE = Path(__file__).parents[1] / "build" / "scoreboard"
-L1 = "L1 logistic"
-L1_PREPARED = "L1, our preprocessing"
 
 
-def splits(y, groups, seed):
-    splitter = StratifiedKFold if groups is None else StratifiedGroupKFold
-    return list(splitter(5, shuffle=True, random_state=seed).split(y, y, groups))
+def parts(frame):
+    X = frame.drop(columns=["fold", "class", "group"], errors="ignore")
+    return X, frame["class"], frame.get("group")
 
 
-def fewdim_results(X, y, groups, new):
-    """Predictions and numbers of variables of each method, and of whichever `compare` recommends."""
-    result = fewdim.compare(X, y, groups, n_jobs=1)
-    ran = {name: result[name] for name in result.table.query("status == 'ok'").index}
-    ran["compare"] = result[result.recommended]
-    return {name: (found.model.predict(new), found.n_features) for name, found in ran.items()}
-
-
-def peer_results(X, y, groups, new):
-    tuning = {"cv": splits(y, groups, 0), "scoring": "balanced_accuracy"}
-    standard = make_pipeline(SimpleImputer(strategy="median"), StandardScaler()).fit(X)
-    svm = SVC(kernel="linear", class_weight="balanced")
-
-    def lasso(prepare):
-        solver = LogisticRegression(l1_ratio=1, solver="liblinear", class_weight="balanced", random_state=0)
-        search = GridSearchCV(OneVsRestClassifier(solver), {"estimator__C": np.logspace(-4, 4, 10)}, **tuning)
-        search.fit(prepare.transform(X), y)
-        used = np.any([part.coef_[0] for part in search.best_estimator_.estimators_], axis=0)
-        return search.predict(prepare.transform(new)), int(used.sum())
-
-    def run(model):
-        model.fit(standard.transform(X), y)
-        return model.predict(standard.transform(new)), int(getattr(model, "n_features_", X.shape[1]))
-
-    return {
-        L1: lasso(standard),
-        L1_PREPARED: lasso(make_pipeline(fewdim.Preprocessor(), StandardScaler()).fit(X)),
-        "RFECV": run(RFECV(svm, step=0.02, **tuning)),
-        "tuned kNN": run(GridSearchCV(KNeighborsClassifier(), {"n_neighbors": range(1, 26, 2)}, **tuning)),
-        "linear SVM": run(svm),
-        "random forest": run(RandomForestClassifier(300, class_weight="balanced", random_state=0)),
+def models(result):
+    methods = {
+        name: result[name].model for name in result.table.query("status == 'ok'").index if name in METHODS
     }
+    rungs = {str(size): result.panel(size) for size in (*SIZES, 50)}
+    return rungs | {"best": result.best, "recommended": result.model} | methods
 
 
-SIDES = {"fewdim": fewdim_results, "peers": peer_results}
-
-
-def score(path, side):
-    """Each method's balanced error and median number of variables, over 5 outer folds and 2 repeats."""
-    warnings.simplefilter("ignore")
-    frame = pd.read_csv(path)
-    y = pd.factorize(frame.pop("class"), sort=True)[0]
-    groups = pd.factorize(frame.pop("group"))[0] if "group" in frame else None
-    X = frame.to_numpy(dtype=float)
-    truth, folds = [], []
-    for train, test in splits(y, groups, 0) + splits(y, groups, 1):
-        truth.append(y[test])
-        folds.append(SIDES[side](X[train], y[train], None if groups is None else groups[train], X[test]))
+def score(path, seed, cached):
+    """Each model's pooled balanced error and its numbers of variables, with `compare` run in every fold."""
+    frame = pd.read_parquet(path)
+    if seed is not None:
+        splitter = StratifiedGroupKFold(5, shuffle=True, random_state=seed)
+        for fold, (_, test) in enumerate(
+            splitter.split(frame, frame["class"], frame.get("group", frame.index))
+        ):
+            frame.iloc[test, frame.columns.get_loc("fold")] = fold
+    truth, folds, verdicts = [], [], []
+    for fold, test in frame.groupby("fold"):
+        result = fewdim.compare(*parts(frame[frame["fold"] != fold]), n_jobs=1)
+        X, y, _ = parts(test)
+        truth += y.tolist()
+        verdicts.append(result.verdict)
+        folds.append(
+            {name: (model.predict(X), int(model.support_.sum())) for name, model in models(result).items()}
+        )
     cells = {}
-    for name in set.intersection(*map(set, folds)):
+    for name in (name for name in folds[0] if all(name in fold for fold in folds)):
         predicted, counts = zip(*(fold[name] for fold in folds), strict=True)
-        error = 1 - balanced_accuracy_score(np.concatenate(truth), np.concatenate(predicted))
-        cells[name] = (error, float(np.median(counts)))
-    cells = {name: cells[name] for name in folds[0] if name in cells}
-    (CACHE / f"{path.stem}.{side}.json").write_text(json.dumps(cells))
+        cells[name] = 1 - balanced_accuracy_score(truth, np.concatenate(predicted)), counts
+    cached.write_text(json.dumps({"cells": cells, "verdicts": verdicts}))
 
 
-def planted_variables(n_seeds=40):
-    """Means over simulated tables: informative variables found, and the share of noise among those kept."""
-    found, noise = [], []
-    for seed in range(n_seeds):
-        data = fewdim.datasets.wide(100, 2000, n_informative=10, shift=1, random_state=seed)
-        kept = fewdim.VIPEliminator().fit(data.X, data.y).get_feature_names_out()
-        found.append(np.isin(kept, data.informative).sum())
-        noise.append(1 - found[-1] / len(kept))
-    return np.mean(found), np.mean(noise)
+def geometric_mean(counts):
+    return float(np.exp(np.mean(np.log(np.maximum(counts, 1)))))
 
 
-def dann_test_error(folder, name):
-    train, test = (pd.read_csv(folder / f"{name}_{part}.csv") for part in ("train", "test"))
-    y, groups = train.pop("class"), train.pop("group") if "group" in train else None
-    return 1 - fewdim.DANNCV().fit(train, y, groups).score(test[train.columns], test["class"])
+def print_table(frame):
+    print(f"\n| | {' | '.join(map(str, frame.columns))} |\n" + "|---" * (frame.shape[1] + 1) + "|")
+    for name, row in frame.iterrows():
+        print(f"| {name} | {' | '.join(cell if isinstance(cell, str) else f'{cell:.3f}' for cell in row)} |")
 
 
-def print_board():
-    cells = {table: {} for table in TABLES}
-    for table in TABLES:
-        for side in SIDES:
-            cells[table] |= json.loads((CACHE / f"{table}.{side}.json").read_text())
-    board = pd.DataFrame(cells).reindex(max(cells.values(), key=len))
-    errors, counts = (board.map(lambda cell, i=i: cell[i], na_action="ignore") for i in range(2))
-    ratios = np.exp(np.log(counts.clip(lower=1) / counts.loc[L1]).mean(axis=1, skipna=False))
-    print("| method | mean error | variables / L1's |", " | ".join(TABLES), "|")
-    print("|---" * (len(TABLES) + 3) + "|")
-    for name, row in board.drop("baseline").iterrows():
-        shown = [f"{cell[0]:.3f} / {cell[1]:.0f}" if isinstance(cell, list) else "–" for cell in row]
-        means = f"{errors.loc[name].mean():.3f} | {ratios[name]:.2f}" if row.notna().all() else "– | –"
-        print(f"| {name} | {means} |", " | ".join(shown), "|")
+def print_board(tables, peers):
+    errors = pd.DataFrame(
+        {name: {own: cell[0] for own, cell in found["cells"].items()} for name, found in tables.items()}
+    )
+    counts = pd.DataFrame(
+        {
+            name: {own: geometric_mean(cell[1]) for own, cell in found["cells"].items()}
+            for name, found in tables.items()
+        }
+    )
+    shared, sizes = peers["table"].unique(), list(map(str, SIZES))
+    ladder = peers.pivot_table("balanced_error", "method", "size")[sizes].dropna()
+    ladder.loc["**fewdim's ladder**"] = errors.loc[sizes, shared].mean(axis=1)
+    print_table(ladder.assign(mean=ladder.mean(axis=1)).sort_values("mean"))
+    tuned = peers.query("size == 'tuned'").groupby("method")
+    own = errors[shared].drop(index=sizes).dropna()
+    means = pd.concat([own.mean(axis=1), tuned["balanced_error"].mean().add_prefix("peer: ")])
+    used = pd.concat(
+        [
+            counts.loc[own.index, shared].apply(geometric_mean, axis=1),
+            tuned["variables"].agg(geometric_mean).add_prefix("peer: "),
+        ]
+    )
+    print_table(
+        pd.DataFrame({"balanced error": means, "variables": used.map("{:,.0f}".format)}).sort_values(
+            "balanced error"
+        )
+    )
+    by_table = errors.loc[["1", "5", "20", "best", "recommended"]].T
+    print_table(by_table.assign(variables=counts.loc["recommended"].map("{:,.0f}".format)))
+    print(
+        "\nVerdicts:",
+        pd.Series([verdict for found in tables.values() for verdict in found["verdicts"]])
+        .value_counts()
+        .to_dict(),
+    )
+
+
+def print_test_errors(folder):
+    for name in ("satellite", "vowel"):
+        train, test = (pd.read_csv(folder / f"{name}_{part}.csv") for part in ("train", "test"))
+        result = fewdim.compare(*parts(train), test=parts(test)[:2])
+        print(f"Test error on {name}: {result.test.error:.3f} by {result.recommended}")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--redo", choices=SIDES, action="append", default=[])
+    parser.add_argument("--seed", type=int)
+    parser.add_argument("--redo", action="store_true")
     options = parser.parse_args()
     CACHE.mkdir(parents=True, exist_ok=True)
+    paths = sorted((options.folder / "board").glob("*.parquet"), key=lambda path: -path.stat().st_size)
+    cached = {path: CACHE / f"{path.stem}.{options.seed}.json" for path in paths}
     Parallel(-1)(
-        delayed(score)(options.folder / f"{table}.csv", side)
-        for side in SIDES
-        for table in TABLES
-        if side in options.redo or not (CACHE / f"{table}.{side}.json").exists()
+        delayed(score)(path, options.seed, cached[path])
+        for path in paths
+        if options.redo or not cached[path].exists()
     )
-    print_board()
-    print(
-        "\n100 × 2000, 10 informative: {:.1f} found, {:.0%} of those kept are noise".format(
-            *planted_variables()
-        )
-    )
-    for name in ("satellite", "vowel"):
-        print(f"DANNCV's test error on {name}: {dann_test_error(options.folder, name):.3f}")
+    tables = {path.stem: json.loads(cached[path].read_text()) for path in sorted(paths)}
+    print_board(tables, pd.read_csv(options.folder / "board" / "peers.csv", dtype={"size": str}))
+    print_test_errors(options.folder / "tables")
 
 
 if __name__ == "__main__":

@@ -56,7 +56,8 @@ def test_a_column_equal_to_the_label_is_used(name):
     assert getattr(model, "support_", [False, True])[1]
 
 
-@each(LEARNERS)
+# Ridge also looks at the values as they are.
+@each(LEARNERS, but=["Ridge"])
 @over("change", {"tiny column": lambda X: X * [1e-9, 1, 1, 1], "far from zero": lambda X: X + 1e8})
 def test_units_and_offsets_change_nothing_after_unit_scaling(name, change):
     X, y, X_new = table(40, 4, 3)

@@ -8,10 +8,6 @@ from fewdim.evaluation import intervals, judging
 from fewdim.evaluation.performance import Performance
 
 
-def balanced(y, groups=None):
-    return Design(groups).scorer(y)
-
-
 def performance(y, wrong, groups=None, **options):
     return Performance(y, Design(groups), (y ^ wrong)[None], np.eye(2)[y ^ wrong][None], **options)
 
@@ -53,17 +49,21 @@ def test_about_four_times_the_samples_halve_an_interval():
     )
 
 
-@pytest.mark.parametrize(("extra_errors", "expected"), [(1, 0), (10, 1)])
-def test_the_simpler_method_wins_unless_it_is_clearly_worse(extra_errors, expected):
+def choice(losses, handicaps):
+    y = np.arange(len(losses)) % 2
+    found = {str(place): performance(y, wrong) for place, wrong in enumerate(losses.T)}
+    return judging.Choice.among(found, dict(zip(found, handicaps, strict=True)), 0)
+
+
+@pytest.mark.parametrize(("extra_errors", "expected"), [(1, "0"), (10, "1")])
+def test_the_favourite_wins_unless_it_is_worse_by_more_than_the_handicap(extra_errors, expected):
     losses = np.arange(100)[:, None] < np.array([10 + extra_errors, 10])
-    assert judging.choose(losses * 1.0, balanced(np.arange(100) % 2)) == expected
+    assert choice(losses, [0, 0.05]).name == expected
 
 
 def test_the_quoted_error_undoes_the_luck_of_the_best_of_nine():
-    rng, scorer = np.random.default_rng(0), balanced(np.arange(60) % 2)
-    tables = (rng.random((30, 60, 9)) < 0.3) * 1.0
-    assert np.mean([losses[:, judging.choose(losses, scorer)].mean() for losses in tables]) < 0.25
-    assert np.mean([judging.allowing_for_choice(losses, scorer, 0) for losses in tables]) == pytest.approx(
-        0.31, abs=0.03
-    )
-    assert judging.allowing_for_choice(tables[0, :, :1], scorer, 0) == pytest.approx(tables[0, :, 0].mean())
+    tables = np.random.default_rng(0).random((30, 60, 9)) < 0.3
+    choices = [choice(losses, [0] * 9) for losses in tables]
+    assert np.mean([own.found.balanced_error for own in choices]) < 0.25
+    assert np.mean([own.error for own in choices]) == pytest.approx(0.32, abs=0.03)
+    assert choice(tables[0, :, :1], [0]).error == pytest.approx(tables[0, :, 0].mean())

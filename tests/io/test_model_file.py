@@ -109,10 +109,10 @@ def test_the_target_and_aliases_travel_with_the_model(path):
     assert (saved.target, saved.aliases) == ("Group", {"npy": "M1", "β": "M2"})
 
 
-def test_only_neighbour_methods_keep_anything_about_single_rows(path):
+def test_only_neighbour_methods_and_ridge_keep_anything_about_single_rows(path):
     for name in ESTIMATORS:
         shapes = [np.load(io.BytesIO(data)).shape for data in members(name)[1].values()]
-        assert any(len(X) in shape for shape in shapes) == ("nn" in name), name
+        assert any(len(X) in shape for shape in shapes) == ("nn" in name or name == "ridge"), name
     fd.save(fd.PLSDACV(cv=list(StratifiedKFold(3).split(X, Y))).fit(X, Y), path)
     assert fd.load(path).cv == fd.PLSDACV().cv
 

@@ -2,6 +2,7 @@
 
 from copy import copy
 from dataclasses import dataclass, replace
+from math import ceil
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -15,7 +16,6 @@ from ..core.linear.lda import LinearRule
 from ..core.linear.panel import Candidates, Regularisation
 from ..core.probability import IMPOSSIBLE, class_priors
 from ..core.sampling import sample_rows
-from ..core.scaling import column_quantiles
 from ..core.threads import own_threads
 from ..errors import InputError
 from ..parameters import whole_number
@@ -85,9 +85,7 @@ class Panel(Selector, LinearClassifier, CrossValidates):
             )
         rows = sample_rows(data.y, _MOST_ROWS)
         sample, folds = data.subset(rows), data.folds(self.cv).restricted_to(rows)
-        limits = np.array(
-            [column_quantiles(sample.X, level) for level in (_CLIPPED_SHARE, 1 - _CLIPPED_SHARE)]
-        )
+        limits = _inner_limits(sample.X)
         tunings = {
             False: _Tuning(sample, folds),
             True: _Tuning(replace(sample, X=sample.X.clip(*limits)), folds),
@@ -108,7 +106,8 @@ class Panel(Selector, LinearClassifier, CrossValidates):
 
     def _search(self, sample: Training, data: Training, size: int, setting: Regularisation) -> list[_Fit]:
         """The variables come from the sample, and their coefficients from all the rows."""
-        candidates = Candidates(sample.X, sample.y, data.n_classes, _CANDIDATES)
+        everything = np.ones((1, len(sample.y)), dtype=bool)
+        [candidates] = Candidates.of_each(sample.X, sample.y, data.n_classes, everything, _CANDIDATES)
         if not len(candidates.columns):  # nothing varies
             flat = LinearRule(np.zeros(1), np.zeros((data.n_classes, 1)), np.zeros(data.n_classes), 1.0)
             return [_Fit(np.zeros(1, dtype=np.intp), flat)]
@@ -119,7 +118,9 @@ class Panel(Selector, LinearClassifier, CrossValidates):
             sets = [order[:count] for count in range(1, len(order) + 1)]
         chosen = [candidates.columns[places] for places in sets]
         if len(sample.y) < len(data.y):
-            candidates = Candidates(self._clipped(data.X), data.y, data.n_classes, data.X.shape[1])
+            used = np.unique(np.concatenate(chosen))
+            values = data.X[:, used] if self.limits_ is None else data.X[:, used].clip(*self.limits_[:, used])
+            candidates = Candidates(values, data.y, data.n_classes, used, candidates.mean_variance)
         places = (np.searchsorted(candidates.columns, columns).tolist() for columns in chosen)
         return [
             _Fit(columns, candidates.rule(own, setting)) for columns, own in zip(chosen, places, strict=True)
@@ -145,14 +146,17 @@ class Panel(Selector, LinearClassifier, CrossValidates):
         smaller._keep_size(self._fits, smaller.max_features)
         return smaller
 
-    def _clipped(self, X: Floats) -> Floats:
-        return X if self.limits_ is None else X.clip(*self.limits_)
-
     def _scores(self, X: Floats) -> Floats:
-        return super()._scores(self._clipped(X))
+        return super()._scores(X if self.limits_ is None else X.clip(*self.limits_))
 
     def tuned(self) -> dict[str, Any]:
         return {"variables": int(self.support_.sum())}
+
+
+def _inner_limits(X: Floats) -> Floats:
+    """Each column's values at the 5th and 95th percentiles, or the next ones inward."""
+    place = min(ceil(_CLIPPED_SHARE * (len(X) - 1)), (len(X) - 1) // 4)
+    return np.ascontiguousarray(np.sort(np.ascontiguousarray(X.T))[:, [place, -1 - place]].T)
 
 
 class _Tuning:
@@ -160,20 +164,20 @@ class _Tuning:
 
     def __init__(self, data: Training, folds: Folds) -> None:
         self.data = data
-        splits = [(train, test) for train, test in folds.splits() if len(np.unique(data.y[train])) > 1]
+        candidates = Candidates.of_each(data.X, data.y, data.n_classes, folds.train, _TUNING_CANDIDATES)
         self.folds = [
-            (test, Candidates(data.X[train], data.y[train], data.n_classes, _TUNING_CANDIDATES))
-            for train, test in splits
+            (test, data.X[test], own)
+            for (_, test), own in zip(folds.splits(), candidates, strict=True)
+            if len(own.columns) and own.present.sum() > 1
         ]
 
     def scores(self, setting: Regularisation, sizes: Ints) -> Floats:
         """Of rows that did not choose the variables, (sizes, rows, classes)."""
         scores = np.zeros((len(sizes), len(self.data.y), self.data.n_classes))
-        for test, candidates in self.folds:
-            if len(candidates.columns):
-                order = candidates.extended([], sizes[-1], setting)[1]
-                own = candidates.nested_scores(self.data.X[test], order, setting, sizes)
-                scores[:, test] = np.where(candidates.present, own, IMPOSSIBLE)
+        for test, rows, candidates in self.folds:
+            order = candidates.extended([], sizes[-1], setting)[1]
+            own = candidates.nested_scores(rows, order, setting, sizes)
+            scores[:, test] = np.where(candidates.present, own, IMPOSSIBLE)
         return scores
 
     def loss(self, setting: Regularisation) -> float:

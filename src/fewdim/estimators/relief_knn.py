@@ -1,5 +1,6 @@
 """Nearest neighbours on a few variables that may matter only together."""
 
+from collections.abc import Iterator
 from copy import copy
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -24,13 +25,15 @@ _FEWEST_RANKED, _MOST_RANKING_ROWS = 20, 2500
 class ReliefKNNCV(Selector, NeighbourClassifier, CrossValidates):
     """kNN on the `max_features` variables along which near rows of different classes differ most.
 
-    The variables are ranked once, on all rows, which flatters `path_` and makes `predict_proba` too sure.
-    A `Model` calibrates it on rows that did not rank them. `at_most(k)` gives a smaller set.
+    `at_most(k)` gives a smaller set from the same ranking.
 
     Parameters
     ----------
     max_features : int
     max_neighbors, priors, ties, scoring : as in `KNNCV`
+    calibrate : bool
+    cv : int, splitter or list of (train, test) pairs
+        Rank again in these folds to fit the temperature of `predict_proba`, which is otherwise too sure.
 
     Attributes
     ----------
@@ -54,6 +57,8 @@ class ReliefKNNCV(Selector, NeighbourClassifier, CrossValidates):
     priors: Any = None
     ties: str = "nearest"
     scoring: str = "accuracy"
+    calibrate: bool = True
+    cv: Any = 3
 
     def fit(self, X: Any, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Rank the variables and choose k. A row's own group is never among its neighbours."""
@@ -67,8 +72,17 @@ class ReliefKNNCV(Selector, NeighbourClassifier, CrossValidates):
         places, weights = relief_ranking(scaled, data.y[rows], units, max(size, _FEWEST_RANKED))
         columns = varying[places]
         self._ranked = columns, weights * scale[columns], replace(data, X=data.X[:, columns])
+        self._in_folds = list(self._fitted_in_folds(data)) if self.calibrate else []
         self._keep_size(self._ranked, size)
         return self
+
+    def _fitted_in_folds(self, data: Training) -> Iterator[tuple[Self, Ints, Floats]]:
+        """Each fold's model, with its test rows' numbers and values."""
+        for train, test in data.folds(self.cv).splits():
+            own = data.subset(train)
+            if len(np.unique(own.y)) == data.n_classes and own.design.n_groups != 1:
+                model = type(self)(**self.get_params() | {"calibrate": False, "cv": None})
+                yield model.fit(own.X, own.y, own.design.groups), test, data.X[test]
 
     def _keep_size(self, ranked: tuple[Ints, Floats, Training], size: int) -> None:
         columns, weights, data = ranked
@@ -80,7 +94,7 @@ class ReliefKNNCV(Selector, NeighbourClassifier, CrossValidates):
         )
         self.support_[columns], self.scale_weights_[columns] = True, weights
         self.rows_ = apply_scaling(data.X[:, places], self.mean_[columns], weights)
-        settings = {name: value for name, value in self.get_params().items() if name != "max_features"}
+        settings = {name: value for name, value in self.get_params().items() if name in KNNCV().get_params()}
         tuned = KNNCV(kernel=self.kernel_, scale="none", **settings).fit(
             self.rows_, data.y, data.design.groups
         )
@@ -90,6 +104,11 @@ class ReliefKNNCV(Selector, NeighbourClassifier, CrossValidates):
             tuned.temperature_,
             tuned.tuning_path(),
         )
+        if self.calibrate:
+            scores = np.zeros((len(data.y), data.n_classes))
+            for model, test, rows in self._in_folds:
+                scores[test] = model.at_most(size)._scores(rows)
+            self._calibrate(scores, data)
 
     def at_most(self, size: int) -> Self:
         """A fitted copy with at most so many variables."""

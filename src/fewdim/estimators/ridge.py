@@ -11,6 +11,7 @@ from scipy.linalg import solve_triangular
 from ..core.arrays import Floats, Ints
 from ..core.calibration import Calibration, brier_score
 from ..core.class_moments import class_moments
+from ..core.folds import Folds
 from ..core.linear.ridge import RidgeFit, fit_ridge
 from ..core.linear.views import View, are_curves
 from ..core.probability import class_priors, probabilities
@@ -23,7 +24,6 @@ _FOR_ANY = {"plain": ["linear", "gaussian"], "unit": ["linear"]}
 _FOR_CURVES = {"snv": ["linear"], "slopes": ["linear", "gaussian"]}
 _FOR_OTHERS = {"ranks": ["gaussian", "weighted"]}
 _MOST_ROWS, _MOST_REFERENCE_ROWS, _LARGEST_GROUP = 20_000, 500, 200
-_WEIGHING_FOLDS = 5
 _LEAST_WEIGHT = 0.02  # of the best member's
 
 
@@ -48,6 +48,8 @@ class Ridge(CrossValidates):
 
     Parameters
     ----------
+    cv : int, splitter or list of (train, test) pairs
+        For the one member that weights the variables by their F statistics.
     priors : None, "equal" or array of shape (classes,)
 
     Attributes
@@ -64,6 +66,7 @@ class Ridge(CrossValidates):
 
     keeps_rows = True
 
+    cv: Any = 5
     priors: Any = None
 
     def fit(self, X: Any, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
@@ -71,11 +74,13 @@ class Ridge(CrossValidates):
         data = self._training(X, y, groups)
         data.design.require_two_groups()
         self.log_priors_ = np.log(class_priors(np.bincount(data.y).astype(np.float64), data.priors))
+        folds = data.folds(self.cv)
         if len(rows := _manageable_rows(data)) < len(data.y):
-            data = data.subset(rows)
+            data, folds = data.subset(rows), folds.restricted_to(rows)
         self.rows_ = data.X[sample_rows(data.y, _MOST_REFERENCE_ROWS)]
         members, briers = zip(
-            *(_calibrated(member, held_out, data) for member, held_out in self._fits(data)), strict=True
+            *(_calibrated(member, held_out, data) for member, held_out in self._fits(data, folds)),
+            strict=True,
         )
         # The more rows there are, the more a better score counts.
         losses = np.add(briers, 1e-6)
@@ -86,7 +91,7 @@ class Ridge(CrossValidates):
         ]
         return self
 
-    def _fits(self, data: Training) -> Iterator[tuple[Member, Floats]]:
+    def _fits(self, data: Training, folds: Folds) -> Iterator[tuple[Member, Floats]]:
         """Every member, with its held-out scores."""
         is_small = len(self.rows_) == len(data.y)
         for name, kinds in (_FOR_ANY | (_FOR_CURVES if are_curves(self.rows_) else _FOR_OTHERS)).items():
@@ -98,7 +103,11 @@ class Ridge(CrossValidates):
                 if kind == "gaussian":
                     fit = _gaussian_fit(view, values, data)
                 else:
-                    fit = _weighted_fit(values, data) if kind == "weighted" else _linear_fit(values, data)
+                    fit = (
+                        _weighted_fit(values, data, folds)
+                        if kind == "weighted"
+                        else _linear_fit(values, data)
+                    )
                 fit = fit.discriminant(data.y)
                 yield (
                     Member(name, "gaussian" if kind == "gaussian" else "linear", fit.slopes, fit.intercepts),
@@ -146,9 +155,8 @@ def _gaussian_fit(view: View, values: Floats, data: Training) -> RidgeFit:
     return replace(fit, slopes=solve_triangular(factor.T, fit.slopes))
 
 
-def _weighted_fit(values: Floats, data: Training) -> RidgeFit:
+def _weighted_fit(values: Floats, data: Training, folds: Folds) -> RidgeFit:
     """The weights have seen the labels, so held-out outputs must come from folds with their own."""
-    folds = data.folds(_WEIGHING_FOLDS)
     statistics = class_moments(values, data.y, data.n_classes, folds.and_all_rows()).f_statistics()
     weights = np.sqrt(np.clip(statistics - 1, 0, 1e4) + 1e-3)
     held_out = np.zeros((len(data.y), data.n_classes))

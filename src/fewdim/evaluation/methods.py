@@ -104,7 +104,7 @@ METHODS: dict[str, Method] = {
     ),
     "relief-knn": Method(
         "nearest neighbours on variables that may matter only together",
-        lambda shape: ReliefKNNCV(max_features=shape.at_most(20), **_BALANCED),
+        lambda shape: ReliefKNNCV(max_features=shape.at_most(20), calibrate=False, **_BALANCED),
         largest_rung=20,
     ),
     "projected-knn": Method(

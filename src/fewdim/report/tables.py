@@ -96,8 +96,9 @@ def methods(result: Comparison) -> Table:
 
 
 def ladder(result: Comparison) -> Table:
-    frame, panels = result.ladder, result.ladder["features"].tolist()
-    names = [change_of_panel(before, own, _MOST_NAMED) for before, own in pairwise([[], *panels[:-1]])]
+    frame = result.ladder
+    panels: list[list[str]] = [[], *frame["features"]]
+    names = [change_of_panel(before, own, _MOST_NAMED) for before, own in pairwise(panels[:-1])]
     frame["features"] = [*names, counted(len(panels[-1]), "variable")]
     note = "A + adds to the panel above."
     if (frame["n_required"] > frame["n_features"]).any():

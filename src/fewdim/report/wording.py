@@ -190,9 +190,9 @@ def _choice(result: Comparison) -> str:
     if len(_ran(result)) < 2 or not result.has_findings:
         return ""
     return (
-        f"We chose the model with the least error plus {DOUBLING_COST} for each doubling of its variables, where "
-        "methods other than the panels and the ridge ensemble had to lead by a standard error. Its error was "
-        "corrected for that choice by bootstrapping the out-of-fold predictions."
+        f"We chose the model with the least error plus {DOUBLING_COST} for each doubling of its variables. "
+        "Methods other than the panels and the ridge ensemble had to lead by a standard error. The error "
+        "was corrected for that choice by bootstrapping the out-of-fold predictions."
     )
 
 

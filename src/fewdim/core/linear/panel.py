@@ -9,9 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import cholesky, solve_triangular
 
-from ..arrays import Floats, Ints, ceil_div, indicators
+from ..arrays import Bools, Floats, Ints, ceil_div, highest, indicators
+from ..class_moments import class_moments
 from ..compiled import kernel
-from ..scaling import column_moments
 from .lda import LinearRule
 
 _MOST_PAIRS = 100  # of classes: the closest ones
@@ -28,25 +28,36 @@ class Regularisation:
 class Candidates:
     """The best single variables of some training rows. `places` count these, and `columns` the input's."""
 
-    def __init__(self, X: Floats, y: Ints, n_classes: int, most: int) -> None:
+    def __init__(self, X: Floats, y: Ints, n_classes: int, columns: Ints, mean_variance: float) -> None:
+        """X has these columns only. The mean variance is that of all the variables."""
+        self.columns, self.mean_variance = columns, mean_variance
         members = indicators(y, n_classes)
         sizes = members.sum(axis=0)
-        self.present = sizes > 0
-        centre, spread = column_moments(X)
-        residuals = X - centre
-        means = members.T @ residuals / np.maximum(sizes, 1)[:, None]
-        residuals -= means[y]
+        self.present, self.centre = sizes > 0, X.mean(axis=0)
+        residuals = np.subtract(X, self.centre, order="C")
+        totals = np.einsum("ij,ij->j", residuals, residuals) / len(y)
+        self.means = members.T @ residuals / np.maximum(sizes, 1)[:, None]
+        residuals -= self.means[y]
         # Halfway between pooling the rows and counting the classes equally.
         weights = (len(y) / self.present.sum() / sizes[y] + 1) / 2 / max(len(y) - self.present.sum(), 1)
         residuals *= np.sqrt(weights)[:, None]
-        variances = np.einsum("ij,ij->j", residuals, residuals) + _LEAST_VARIANCE * spread**2
-        varying = np.flatnonzero(spread > 0)
-        self.mean_variance = float(variances[varying].mean()) if len(varying) else 1.0
-        ratios = means[self.present][:, varying].var(axis=0) / variances[varying]
-        self.columns = np.sort(varying[np.argsort(-ratios, kind="stable")[:most]])
-        self.centre, self.means = centre[self.columns], means.take(self.columns, axis=1)
-        self.residuals, self.variances = residuals.take(self.columns, axis=1), variances[self.columns]
+        self.residuals = residuals
+        self.variances = np.einsum("ij,ij->j", residuals, residuals) + _LEAST_VARIANCE * totals
         self.gaps = _closest_gaps(self.means[self.present], self.variances)
+
+    @classmethod
+    def of_each(cls, X: Floats, y: Ints, n_classes: int, train: Bools, most: int) -> list["Candidates"]:
+        """For each mask of training rows, the variables whose class means differ most."""
+        moments, found = class_moments(X, y, n_classes, train), []
+        variances = np.maximum(moments.within, moments.within_floor) / moments.freedom
+        for fold, rows in enumerate(train):
+            varying = np.flatnonzero(moments.spread[fold])
+            own = variances[fold, varying]
+            ratios = moments.means[fold, moments.counts[fold] > 0].var(axis=0)[varying] / own
+            columns = varying[highest(ratios[None], most)[0]] if len(varying) > most else varying
+            mean_variance = float(own.sum() / max(len(own), 1))
+            found.append(cls(X.take(columns, axis=1)[rows], y[rows], n_classes, columns, mean_variance))
+        return found
 
     def _diagonal(self, setting: Regularisation) -> Floats:
         return self.variances + setting.floor * self.mean_variance

@@ -23,7 +23,10 @@ class View:
     def __init__(self, name: str, reference: Floats) -> None:
         self._shape = _shaper(name, reference)
         shaped = self._shape(reference)
-        self._scaling = fit_scaling(shaped, "unit" if name in ("unit", "slopes") else "none")
+        mean, weights = fit_scaling(shaped, "unit" if name in ("unit", "slopes") else "none")
+        if name == "ranks":  # which would make much of a constant's rounding
+            weights *= fit_scaling(reference, "none")[1]
+        self._scaling = mean, weights
         self.reference = apply_scaling(shaped, *self._scaling)
 
     def values(self, X: Floats) -> Floats:
