@@ -7,9 +7,14 @@ import fewdim as fd
 
 
 def test_inspect_reports_what_would_stop_a_run(fewdim, refused, table):
+    table.assign(sex=["f", "m"] * 20).to_csv("two.csv", index=False)
+    assert "--target" in refused("compare two.csv")
+    assert "--target" in fewdim("inspect two.csv").stdout
+
+
+def test_inspect_shows_the_groups_that_it_found(fewdim, table):
     table.assign(sample=[f"S{row % 20}" for row in range(40)]).to_csv("paired.csv", index=False)
-    assert "--groups" in refused("compare paired.csv --target class")
-    assert "--groups" in fewdim("inspect paired.csv --target class").stdout
+    assert "in 20 groups; --groups none" in fewdim("inspect paired.csv --target class").stdout
 
 
 def test_inspect_follows_the_reading_options(fewdim, table):
