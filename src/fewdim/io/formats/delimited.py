@@ -78,10 +78,17 @@ def _line_end(text: str, start: int) -> int:
     return text.find("\n", start) + 1 or len(text)
 
 
+def _line_starts(text: str) -> Iterator[str]:
+    start = 0
+    while start < len(text):
+        end = _line_end(text, start)
+        yield text[start : min(end, start + 2000)].strip(" \n")
+        start = end
+
+
 def _separator(text: str) -> str:
     """The separator that most lines hold and that best frees their numbers."""
-    found = re.finditer(r"(?m)^ *([^#! \n].{0,2000})", text)
-    lines = [line[1].rstrip(" ") for line in islice(found, 300)][-20:]
+    lines = list(islice((line for line in _line_starts(text) if line and line[0] not in "#!"), 300))[-20:]
     # The later lines are past any preamble. Quoted text may hold anything, so only its digits stay.
     lines = [re.sub(r'"([^"]*)"', lambda m: "0" if m[1][-1:].isdigit() else "x", line) for line in lines]
 
