@@ -4,6 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fewdim.checks.near_copies import near_copies
+from fewdim.checks.row_order import replicates_by_order
 
 
 def same_partition(first, second):
@@ -40,3 +41,35 @@ def test_one_duplicate_is_found_even_with_another_label():
 def test_independent_rows_stay_apart(draw):
     y = np.arange(60) % 3
     assert all(near_copies(draw(np.random.default_rng(seed), y), y).max() == 59 for seed in range(15))
+
+
+@pytest.mark.parametrize(("n_subjects", "n_scans"), [(6, 20), (12, 60)])
+def test_many_scans_of_few_subjects_are_found(n_subjects, n_scans):
+    rng, subjects = np.random.default_rng(0), np.arange(n_subjects).repeat(n_scans)
+    X = rng.normal(size=(n_subjects, 40))[subjects] + rng.normal(0, 0.15, (len(subjects), 40))
+    assert same_partition(near_copies(X, subjects % 2), subjects)
+
+
+@pytest.mark.parametrize(
+    "subjects",
+    [np.arange(90) // 3, np.arange(96) // 8, np.arange(90) % 30],
+    ids=["triplicates", "runs of 8", "three rounds"],
+)
+def test_the_order_gives_away_loose_replicates(subjects):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(30, 20))[subjects] + rng.normal(size=(len(subjects), 20))
+    assert same_partition(replicates_by_order(X, subjects % 2), subjects)
+
+
+@pytest.mark.parametrize(
+    "trend",
+    [
+        lambda rng: 0,
+        lambda rng: rng.normal(size=(120, 20)).cumsum(axis=0),
+        lambda rng: rng.normal(size=(3, 20))[np.arange(120) % 3],
+    ],
+    ids=["none", "drift", "three sites in turn"],
+)
+def test_other_order_is_no_replicates(trend):
+    for rng in map(np.random.default_rng, range(20)):
+        assert replicates_by_order(rng.normal(size=(120, 20)) + trend(rng), np.arange(120) // 60) is None

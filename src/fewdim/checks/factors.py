@@ -52,6 +52,8 @@ class Link:
 
 def factors_of(name: str, column: pd.Series, y: Ints, n_units: int) -> Iterator[Factor]:
     """The ways to read a column: batch numbers are levels, ages are numbers, and some could be both."""
+    if column.dtype == object:  # which may hold anything
+        column = column.map(str, na_action="ignore")
     numbers, is_date = _numbers(column)
     levels = pd.factorize(np.where(column.isna(), "", spellings(column)))[0]
     n_levels = levels.max() + 1
@@ -93,7 +95,7 @@ def _numbers(column: pd.Series) -> tuple[Floats | None, bool]:
     if column.dtype.kind != "M":
         numbers = pd.to_numeric(column.astype(object), errors="coerce").to_numpy(np.float64, na_value=np.nan)
         if np.isfinite(numbers).sum() > 0.9 * column.count():
-            return numbers, False
+            return np.where(np.isfinite(numbers), numbers, np.nan), False
         texts = column.astype("string")
         if not texts.head(200).dropna().str.fullmatch(_DATE).astype(float).mean() > 0.9:
             return None, False

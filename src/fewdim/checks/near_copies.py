@@ -10,7 +10,7 @@ from ..core.arrays import Floats, Ints, ceil_div
 from ..core.neighbours.search import NeighbourIndex, Queries
 from ..core.scaling import apply_scaling, fit_scaling
 from ..core.threads import in_threads
-from .subjects import joined
+from .subjects import FEWEST_PER_CLASS, joined
 
 _MOST_FELLOWS = 30
 _FURTHER_NEIGHBOURS = 20  # from which the dimension is estimated
@@ -21,6 +21,8 @@ _CERTAIN_SURPRISE, _CERTAIN_RATIO = 16.0, 0.4
 # Small clumps need only be this surprising, if they hold so large a share of the rows.
 _LIKELY_SURPRISE, _LIKELY_SHARE, _SMALL = 2.5, 0.3, 6
 _FEWEST_CLUMPS = 4
+# A large clump could be a subtype. So it must be tighter still, unless each class is mostly several of them.
+_LARGEST_CLUMP, _LARGE_RATIO, _MOSTLY = 101, 0.25, 0.7
 
 
 def near_copies(prepared: Floats, y: Ints) -> Ints:
@@ -42,9 +44,16 @@ def _clumps(values: Floats, y: Ints) -> Ints:
     index, step = NeighbourIndex(values, groups=rows), _resolution(values)
     around = _Neighbourhoods(index, rows[:: ceil_div(len(y), _PROBED_ROWS)], y, step)
     if len(around.rows) < len(y):  # most tall tables have none, and a sample of their rows shows that
-        if np.mean(around.certain > 0) < 0.01 and np.mean(around.likely > 0) < _LIKELY_SHARE:
+        is_common = np.mean(np.maximum(around.likely, around.clear) > 0) >= _LIKELY_SHARE
+        if np.mean(around.certain > 0) < 0.01 and not is_common:
             return rows
         around = _Neighbourhoods(index, rows, y, step)
+    clear = np.unique(around.clumps(around.clear), return_inverse=True)[1]
+    is_large = np.bincount(clear)[clear] >= _SMALL
+    if is_large.mean() >= _MOSTLY and all(
+        len(set(clear[is_large & (y == k)])) >= FEWEST_PER_CLASS for k in np.unique(y)
+    ):
+        return joined(clear, around.clumps(around.certain))
     likely = around.clumps(np.maximum(around.certain, around.likely))
     sizes = np.bincount(likely)
     sizes = sizes[sizes > 1]
@@ -66,23 +75,31 @@ def _resolution(values: Floats) -> float:
 
 
 class _Neighbourhoods:
-    """Some rows' neighbours, and how many of them are `certain` and `likely` to be each row's fellows."""
+    """Some rows' neighbours, and how many of them are `certain`, `clear` and `likely` to be fellows."""
 
     def __init__(self, index: NeighbourIndex, rows: Ints, y: Ints, step: float) -> None:
         most = min(_MOST_FELLOWS, max(len(y) // 10, _SMALL) - 1, len(y) - 4)
         width = min(most + _FURTHER_NEIGHBOURS, len(y) - 1)
+        reach = max(most, min(_LARGEST_CLUMP, len(y) // 4) - 1)
         found = in_threads(
-            lambda part: index.nearest(Queries(index.rows[rows[part]], rows[part]), width),
+            lambda part: index.nearest(
+                Queries(index.rows[rows[part]], rows[part]), min(reach + _FURTHER_NEIGHBOURS, len(y) - 1)
+            ),
             index.query_blocks(len(rows)),
         )
-        self.rows, self.neighbours = rows, np.vstack([own for own, _ in found])[:, :most]
+        self.rows, self.neighbours = rows, np.vstack([own for own, _ in found])[:, :reach]
         logs = np.log(np.maximum(np.vstack([own for _, own in found]), step))
-        jumps, counts = np.diff(logs[:, : most + 1]), np.arange(1, most + 1)
-        surprises = jumps * counts * _dimensions(logs, most)
+        jumps, counts = np.diff(logs[:, : reach + 1]), np.arange(1, reach + 1)
+        surprises = (
+            jumps * counts * np.append(_dimensions(logs[:, :width], most), _dimensions(logs, reach)[most:])
+        )
         # A class, or a site that holds several classes, is no clump of replicates.
         is_pure = np.logical_and.accumulate(y[self.neighbours] == y[rows, None], axis=1)
         possible = (is_pure | (counts < _SMALL)) & (2 * (counts + 1) <= np.bincount(y)[y[rows], None])
-        self.certain = _last(possible & (surprises > _CERTAIN_SURPRISE) & (jumps > -np.log(_CERTAIN_RATIO)))
+        is_clear = possible & (surprises > _CERTAIN_SURPRISE)
+        self.clear = _last(is_clear)
+        is_tight = jumps > -np.log(np.where(counts > most, _LARGE_RATIO, _CERTAIN_RATIO))
+        self.certain = _last(is_tight & (is_clear | (possible & (counts > most))))
         small = np.where(possible & (counts < _SMALL), surprises, 0)
         self.likely = np.where(small.max(axis=1) > _LIKELY_SURPRISE, small.argmax(axis=1) + 1, 0)
 

@@ -69,7 +69,7 @@ def find_subjects(
         if (keys := _confirmed(candidate, rows)) is not None:
             wider = joined(groups, keys)
             # Too few subjects must be refused later. Two kinds of block that merge into too few are not kept.
-            is_usable = _are_many(wider, y) or (candidate.is_named and wider.max() == keys.max())
+            is_usable = are_many(wider, y) or (candidate.is_named and wider.max() == keys.max())
             if wider.max() < groups.max() and is_usable:
                 groups = wider
                 used.append(candidate)
@@ -142,7 +142,7 @@ def _confirmed(candidate: _Candidate, rows: _Rows) -> Ints | None:
     within_classes = crossed(y, keys)
     if keys.max() + 1 == len(y):
         return None
-    if not _are_many(keys, y):
+    if not are_many(keys, y):
         is_finer_than_classes = keys.max() >= 2 and within_classes.max() > y.max()
         return keys if candidate.is_named and is_finer_than_classes else None
     is_small = len(y) <= _SMALL_BLOCK * (keys.max() + 1)
@@ -165,7 +165,7 @@ def _confirmed(candidate: _Candidate, rows: _Rows) -> Ints | None:
     return keys if candidate.is_named else None  # keeping strangers together does little harm
 
 
-def _are_many(keys: Ints, y: Ints) -> bool:
+def are_many(keys: Ints, y: Ints) -> bool:
     """Whether each class has several blocks. A rare class may have too few rows for that."""
     has_several = _blocks_by_class(keys, y) >= FEWEST_PER_CLASS
     is_rare = np.bincount(y) < FEWEST_PER_CLASS * len(y) / (keys.max() + 1)
@@ -197,11 +197,11 @@ def _resemble(rows: _Rows, bar: float, keys: Ints, order: Ints) -> bool:
 
 def _likeness(X: Floats, y: Ints) -> Floats:
     """Cosines of the profiles. Classmates point away from each other on average, which is made up for."""
-    profiles, n_classmates = _profiles(X, y), np.maximum(np.bincount(y)[y] - 1, 1)
+    profiles, n_classmates = profiles_of(X, y), np.maximum(np.bincount(y)[y] - 1, 1)
     return profiles @ profiles.T + (y[:, None] == y) / n_classmates
 
 
-def _profiles(X: Floats, y: Ints) -> Floats:
+def profiles_of(X: Floats, y: Ints) -> Floats:
     """How each row departs from its class, as a direction. Ranks need no transform, and suit any data."""
     ranks = pd.DataFrame(X).rank(pct=True)
     values, classes = ranks.fillna(ranks.mean()).fillna(0).to_numpy(), pd.factorize(y)[0]

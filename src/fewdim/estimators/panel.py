@@ -23,11 +23,14 @@ from .base import CrossValidates, Selector, Training
 from .linear import LinearClassifier
 
 MOST_VARIABLES = 500
-# From what spectra want to what sparse counts want, without and with clipping.
-_SETTINGS = {
-    False: [Regularisation(1e-4, 0), Regularisation(0.002, 0), Regularisation(0.15, 0)],
-    True: [Regularisation(0.15, 0.3), Regularisation(0.3, 1)],
-}
+# From what spectra want to what sparse counts want: whether to clip, the setting, and how far it is doubted.
+_OPTIONS = [
+    (False, Regularisation(1e-4, 0), 0.6),
+    (False, Regularisation(0.002, 0), 0.6),
+    (False, Regularisation(0.15, 0), 0.2),
+    (True, Regularisation(0.15, 0.3), 0.0),
+    (True, Regularisation(0.3, 1), 0.0),
+]
 _CLIPPED_SHARE = 0.05
 _TUNING_SIZES = np.array([1, 2, 3, 5, 10, 20])
 _SHARPNESSES = 0.5 ** np.arange(6)
@@ -90,9 +93,12 @@ class Panel(Selector, LinearClassifier, CrossValidates):
             False: _Tuning(sample, folds),
             True: _Tuning(replace(sample, X=sample.X.clip(*limits)), folds),
         }
-        options = [(clips, setting) for clips, settings in _SETTINGS.items() for setting in settings]
-        losses = [tunings[clips].loss(setting) for clips, setting in options]
-        clips, setting = options[first_best(-np.round(losses, 9))]
+        # Few rows choose noisily, and then too little regularisation is the worse mistake.
+        losses = [
+            tunings[clips].loss(setting) * (1 + doubt / np.sqrt(len(rows)))
+            for clips, setting, doubt in _OPTIONS
+        ]
+        clips, setting, _ = _OPTIONS[first_best(-np.round(losses, 9))]
         self.limits_, self.shrinkage_, self.floor_ = (
             limits if clips else None,
             setting.shrinkage,

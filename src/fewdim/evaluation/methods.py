@@ -80,7 +80,7 @@ METHODS: dict[str, Method] = {
     BASELINE: Method("always guessing the largest class", _baseline),
     PANEL: Method(
         "a shrinkage discriminant on variables chosen to keep the classes apart",
-        lambda shape: Panel(max_features=shape.max_variables or 50, priors="equal"),
+        lambda shape: Panel(max_features=shape.at_most(50), priors="equal"),
         largest_rung=50,
     ),
     "stepwise-lda": Method(

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from ..checks.findings import Finding
 from ..checks.near_copies import near_copies
+from ..checks.row_order import replicates_by_order
 from ..checks.subjects import joined
 from ..core.arrays import Floats, Ints
 from ..core.folds import Folds
@@ -33,6 +34,22 @@ def with_near_copies(
         f"{n_copies:,} rows are duplicates or near-copies of others, such as "
         f"{listing(ids[[firsts[example], example]])}. They were kept together, which leaves "
         f"{counted(int(groups.max()) + 1, 'group')}; --groups none turns this off."
+    )
+    return replace(design, groups=groups), Finding("replicates", sentence)
+
+
+def with_ordered_replicates(
+    X: Floats, y: Ints, design: Design, ids: NDArray
+) -> tuple[Design, Finding | None]:
+    """The design with the groups that the order of the rows shows."""
+    if (found := replicates_by_order(X, y)) is None:
+        return design, None
+    groups = found if design.groups is None else joined(design.groups, found)
+    if groups.max() + 1 == design.n_groups:
+        return design, None
+    sentence = (
+        f"Rows resemble each other in a regular pattern, such as {listing(ids[found == 0], 4)}. They were "
+        f"kept together, in {counted(int(groups.max()) + 1, 'group')}; --groups none turns this off."
     )
     return replace(design, groups=groups), Finding("replicates", sentence)
 

@@ -22,7 +22,7 @@ from ..estimators.inputs import as_matrix, column_names, encode_keys, encode_lab
 from ..estimators.preprocessor import Preprocessor, observed_columns
 from ..parameters import whole_number
 from .given import Given
-from .replicates import advice_on_groups, with_near_copies
+from .replicates import advice_on_groups, with_near_copies, with_ordered_replicates
 
 MOST_CLASSES = 200
 MOST_SITES = 200
@@ -129,7 +129,11 @@ class Study:
             groups, finding = find_subjects(data.X, data.y, self.ids if is_text else None, self.metadata)
             study = self._with(finding, groups=groups)
         design, finding = with_near_copies(self.prepared(), data.y, study.data.design, self.ids)
-        return study._with(finding, groups=design.groups)
+        study = study._with(finding, groups=design.groups)
+        if data.design.groups is None:
+            design, finding = with_ordered_replicates(data.X, data.y, design, self.ids)
+            study = study._with(finding, groups=design.groups)
+        return study
 
     def prepared(self) -> Floats:
         """All the rows, for checks and tests. No model is fitted to these."""
