@@ -6,7 +6,6 @@ import pandas as pd
 import pytest
 
 import fewdim as fd
-from fewdim.cli import results
 
 QUICK = "--repeats 1 --folds 3 --jobs 1"
 
@@ -189,16 +188,12 @@ def test_a_workbook_points_to_the_names_on_its_other_sheet(fewdim, table):
     assert "names from 'Label' in book.xlsx, sheet 'Peak'" in fewdim("inspect book.xlsx --names Peak").stdout
 
 
-@pytest.mark.parametrize(
-    ("p_value", "n_features", "shown"), [(0.3, 5, True), (0.01, 5, False), (0.3, 40, False)]
-)
-def test_a_much_shorter_list_is_pointed_out_unless_it_is_clearly_worse(capsys, p_value, n_features, shown):
-    row = {
-        "name": "stepwise-lda",
-        "status": "ok",
-        "p_value": p_value,
-        "n_features": n_features,
-        "balanced_error": 0.2,
-    }
-    results._print_shorter_list([row], 60)
-    assert ("fit --method stepwise-lda" in capsys.readouterr().out) == shown
+def test_the_ladder_follows_the_conclusion_and_a_limit_decides_what_is_saved(fewdim, table):
+    text = fewdim(
+        "compare data.csv --methods panel,plsda --repeats 1 --max-variables 1 --save m.fewdim"
+    ).stdout
+    places = [
+        text.index(part) for part in ("told apart", "each number of variables", "The 1 variable of", "Nested")
+    ]
+    assert places == sorted(places)
+    assert len(json.loads(fewdim("inspect m.fewdim --json").stdout)["model"]["required_features"]) == 1

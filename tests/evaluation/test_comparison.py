@@ -53,7 +53,7 @@ class Spy(ClassifierMixin, BaseEstimator):
 
 
 def test_every_method_has_a_row_and_the_result_is_strict_json(result):
-    assert list(result.table.index) == list(METHODS)
+    assert list(result.table.index) == [*METHODS, result.recommended]
     assert (result.table.status == "ok").all()
     summary = json.loads(json.dumps(result.to_dict(), allow_nan=False))
     assert summary["data"]["classes"] == {"1": 25, "2": 25, "3": 25}

@@ -18,7 +18,7 @@ _LINKED = 0.05  # a factor that goes with the classes no more than this cannot e
 # A finding that is only a confounder's is sure to be tested, so it must pass at well below 5%.
 _SURVIVES = 0.015
 _ALIASED = 0.9  # of the classes' variance
-_WORTH_SAYING = 0.03  # in AUC
+_WORTH_SAYING = {"totals": 0.1}  # in AUC, or else 0.03. Totals are so often a part of a real difference.
 
 
 @dataclass(frozen=True)
@@ -116,9 +116,9 @@ def _varies_like_classes(factor: Factor, evidence: Evidence) -> bool:
 
 def _finding(suspect: Suspect, evidence: Evidence, template: str) -> Finding:
     overall, within = evidence.auc(), evidence.auc(suspect.factor.levels)
-    figure = "the classes hardly overlap in it"
+    figure = "the classes hardly overlap in that respect"
     if within is not None and not (suspect.factor.is_number and _is_one_band(suspect.factor, evidence.y)):
-        where = "among samples that are alike in it" if suspect.factor.is_number else "within its levels"
+        where = "among samples alike in that respect" if suspect.factor.is_number else "within its levels"
         figure = f"{where} the model's AUC is {within:.2f}, against {overall:.2f} overall"
     sentence = template.format(subject=suspect.subject, figure=figure, advice=suspect.advice)
     return Finding(
@@ -133,10 +133,12 @@ def _is_one_band(factor: Factor, y: Ints) -> bool:
 
 
 def _partly(suspect: Suspect, evidence: Evidence) -> Finding | None:
-    template = "The model also draws on {subject}, which goes with the classes: {figure}. {advice}"
+    template = "The model also draws on {subject}: {figure}. {advice}"
     finding = _finding(suspect, evidence, template)
     overall, within = finding.figures.values()
-    return finding if overall and within and overall - within >= _WORTH_SAYING else None
+    return (
+        finding if overall and within and overall - within >= _WORTH_SAYING.get(suspect.kind, 0.03) else None
+    )
 
 
 def _only_the_score(suspect: Suspect, evidence: Evidence) -> Finding:

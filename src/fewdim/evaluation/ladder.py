@@ -4,6 +4,7 @@ Small studies rank many models mostly by luck. So each question has a favourite,
 public tables, and another must beat it by more than noise would.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,7 +21,6 @@ from .performance import figure_table
 SIZES = (1, 2, 3, 5, 10, 20, 50)
 DOUBLING_COST = 0.004  # the error that half the variables are worth
 ROWS_COST = 0.01  # the error that a formula, and keeping no training rows, are worth
-_CLEARLY = 1.0  # standard errors
 
 
 def ladder_sizes(n_variables: int, limit: int | None) -> list[int]:
@@ -48,27 +48,19 @@ class Ladder:
     ) -> "Ladder":
         """`found` has the methods, and the sizes that were `fitted` of each."""
         models = {name: own for name, own in found.items() if name != BASELINE} or found
-        least = min(models.values(), key=lambda own: own.balanced_error)
-        noise = _CLEARLY * _standard_error(least)
         panels = {PANEL, *(rung_name(PANEL, size) for size in fitted.get(PANEL, []))}
         rungs = {}
         for size in sizes:
-            names = [name for method, own in fitted.items() if (name := _largest(method, own, size, models))]
-            if names:
-                rungs[size] = Choice.among(
-                    found, {name: 0 if name in panels else noise + ROWS_COST for name in names}, seed
-                )
-        rungs[n_variables] = Choice.among(
-            found, {name: 0 if name == RIDGE else noise for name in models}, seed
-        )
+            if names := [
+                name for method, own in fitted.items() if (name := _largest(method, own, size, models))
+            ]:
+                rungs[size] = _choose({name: models[name] for name in names}, panels, _rows_price, seed)
+        rungs[n_variables] = _choose(models, {RIDGE}, lambda own: 0.0, seed)
         allowed = {name: own for name, own in models.items() if own.n_features <= (limit or n_variables)}
         if not allowed:
             most = counted(limit or 0, "variable")
             raise InputError(f"No method that ran keeps to {most}. Use one that selects, such as {PANEL}.")
-        handicaps = {
-            name: _price(own) + (0 if name in {RIDGE, *panels} else noise) for name, own in allowed.items()
-        }
-        return cls(rungs, Choice.among(found, handicaps, seed))
+        return cls(rungs, _choose(allowed, {RIDGE, *panels}, _price, seed))
 
     @property
     def best(self) -> Choice:
@@ -99,11 +91,28 @@ def _largest(method: str, sizes: list[int], most: int, models: dict[str, Assessm
     return max(allowed, key=lambda name: models[name].n_features, default=None)
 
 
-def _standard_error(found: Assessment) -> float:
-    rate = (found.balanced_error * found.size + 1) / (found.size + 2)
-    return float(np.sqrt(rate * (1 - rate) / found.size))
+def _choose(
+    models: dict[str, Assessment], favourites: set[str], price: Callable[[Assessment], float], seed: int
+) -> Choice:
+    """By error plus price. An outsider must lead the best favourite by the standard error of their gap."""
+    handicaps = {name: price(own) for name, own in models.items()}
+    if present := [name for name in models if name in favourites]:
+        leader = models[min(present, key=lambda name: models[name].balanced_error + handicaps[name])]
+        for name in models.keys() - favourites:
+            handicaps[name] += _standard_error(models[name], leader)
+    return Choice.among(models, handicaps, seed)
+
+
+def _standard_error(first: Assessment, second: Assessment) -> float:
+    """Of the gap in balanced error. Each repeat's counts, because the repeats' luck is much the same."""
+    gaps = (first.predictions != first.y).astype(np.float64) - (second.predictions != second.y)
+    by_group = first.scorer.by_group((gaps - first.scorer.scores(gaps.T)[:, None]).T)
+    return float(np.sqrt(np.square(by_group).sum(axis=0).mean()) / len(first.y))
+
+
+def _rows_price(found: Assessment) -> float:
+    return ROWS_COST if any(member.keeps_rows for member in found.model.members()) else 0.0
 
 
 def _price(found: Assessment) -> float:
-    keeps_rows = any(member.keeps_rows for member in found.model.members())
-    return DOUBLING_COST * float(np.log2(max(found.n_features, 1))) + (ROWS_COST if keeps_rows else 0)
+    return DOUBLING_COST * float(np.log2(max(found.n_features, 1))) + _rows_price(found)

@@ -67,10 +67,13 @@ class Performance:
         return self.interval_around(self.balanced_error)
 
     def interval_around(self, error: float) -> Interval:
-        """Where fold models disagree, the model of all rows may well be better than theirs."""
-        unsettled = self.balanced_error - float(self.scorer.scores(self.losses == 1))
-        low = intervals.rate_interval(max(error - intervals.LEARNING * unsettled, 0), self.size)[0]
+        low = intervals.rate_interval(max(error - self._still_to_learn, 0), self.size)[0]
         return low, intervals.rate_interval(error, self.size)[1]
+
+    @lazy
+    def _still_to_learn(self) -> float:
+        """Where fold models disagree, the model of all rows may well be better than theirs."""
+        return intervals.LEARNING * (self.balanced_error - float(self.scorer.scores(self.losses == 1)))
 
     @lazy
     def auc(self) -> float | None:
@@ -84,7 +87,10 @@ class Performance:
         size = (
             self.size * intervals.DEPENDENCE / intervals.AUC_DEPENDENCE if self.cross_validated else self.size
         )
-        return intervals.auc_interval(self.auc, size, len(np.unique(self.y)))
+        hoped, n_classes = min(self.auc + self._still_to_learn, 1.0), len(np.unique(self.y))
+        return intervals.auc_interval(self.auc, size, n_classes)[0], intervals.auc_interval(
+            hoped, size, n_classes
+        )[1]
 
     @lazy
     def confusion(self) -> Floats:
