@@ -10,6 +10,7 @@ import pandas as pd
 from ..core.arrays import Bools, Floats, Ints, crossed, group_means
 from ..core.folds import Folds, class_counts_by_group, deal_folds, stratum_sizes
 from ..core.mcnemar import Scorer
+from ..core.probability import class_weights
 from ..errors import InputError
 from ..parameters import one_of, whole_number
 from .covariates import Coding
@@ -109,7 +110,8 @@ class Design:
         """
         if one_of("scoring", scoring, SCORINGS) == "accuracy":
             return np.ones(len(y))
-        strata = self.strata(len(y))
+        if (strata := self.sites) is None:
+            return class_weights(y, y.max() + 1, np.ones(y.max() + 1))[y]
         counts = class_counts_by_group(y, strata)
         n_classes = np.count_nonzero(counts, axis=1)
         totals = stratum_sizes(counts)
@@ -144,14 +146,17 @@ class Design:
         moves between sites.
         """
         leaders = rows = np.arange(len(y))
+        if self.groups is None and self.sites is None:
+            return rng.permuted(np.tile(rows, (count, 1)), axis=1)
         if self.groups is not None:
             firsts = np.unique(self.groups, return_index=True)[1]
             leaders = np.where(self.mixes_classes(y), rows, firsts[self.groups])
-        movers = np.unique(leaders)
+        movers, places = np.unique(leaders, return_inverse=True)
         pools = self.pools(y)[movers]
-        order = np.argsort(pools, kind="stable")
+        if not pools.any():
+            return rng.permuted(np.tile(movers, (count, 1)), axis=1)[:, places]
         shuffled = np.argsort(pools + rng.random((count, len(movers))), axis=1)
-        return movers[shuffled[:, order.argsort()[np.searchsorted(movers, leaders)]]]
+        return movers[shuffled[:, np.argsort(pools, kind="stable").argsort()[places]]]
 
 
 def _renumbered(codes: Ints | None, rows: Ints) -> Ints | None:
