@@ -73,3 +73,11 @@ def test_the_order_gives_away_loose_replicates(subjects):
 def test_other_order_is_no_replicates(trend):
     for rng in map(np.random.default_rng, range(20)):
         assert replicates_by_order(rng.normal(size=(120, 20)) + trend(rng), np.arange(120) // 60) is None
+
+
+def test_a_tall_table_is_searched_in_full_only_if_a_sample_shows_replicates(monkeypatch):
+    rng, subjects = np.random.default_rng(0), np.arange(3000) % 1500
+    X = rng.normal(size=(1500, 15))[subjects] + rng.normal(0, 0.2, (3000, 15))
+    assert abs(near_copies(X, subjects % 2).max() + 1 - 1500) < 30
+    monkeypatch.delattr("fewdim.checks.near_copies._Neighbourhoods.clumps")
+    assert near_copies(rng.normal(size=(3000, 15)), subjects % 2).max() == 2999

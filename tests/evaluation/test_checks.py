@@ -205,3 +205,15 @@ def test_substitutes_are_named_and_count_towards_stability():
     [(name, stability)] = result.stability.items()
     assert stability == 1 > result["stepwise-lda"].stability.max()
     assert {name, *fewdim.diagnostics.variable_table(result).loc[name, "substitutes"]} == {"v0", "twin"}
+
+
+def test_a_tall_confounded_table_is_checked_on_a_sample():
+    rows = np.arange(12_000)
+    site = rows % 2 ^ (rows % 5 == 0)
+    X = np.random.default_rng(0).normal(size=(12_000, 3)) + site[:, None]
+    assert fewdim.evaluate(X, rows % 2, "lda", metadata={"where": site}).verdict == "confounded"
+
+
+def test_odd_metadata_are_no_obstacle():
+    odd = {"lists": [[1]] * 90, "endless": np.append(np.inf, np.arange(89) * 0.37 % 1), "empty": np.nan}
+    assert fewdim.compare(variables(shift=2), Y, metadata=odd, **QUICK).checks == []

@@ -69,6 +69,12 @@ def test_stored_files_still_give_their_outputs(name):
         np.testing.assert_allclose(found[method], values, rtol=1e-7, atol=1e-9)
 
 
+def test_the_stored_model_with_a_design_still_gives_its_outputs():
+    expected = json.loads(STORED["DESIGNED"].with_suffix(".json").read_text())
+    found = fd.load(STORED["DESIGNED"]).predict_proba(pd.DataFrame(expected["X"]), expected["groups"])
+    np.testing.assert_allclose(found, expected["outputs"], rtol=1e-7, atol=1e-9)
+
+
 @pytest.mark.parametrize("name", ESTIMATORS)
 def test_a_round_trip_changes_no_output_parameter_or_byte(name, path):
     model = clone(ESTIMATORS[name]).fit(X, Y)

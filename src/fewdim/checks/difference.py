@@ -10,7 +10,6 @@ from scipy.stats import false_discovery_control
 from sklearn.utils.extmath import randomized_svd
 
 from ..core.arrays import Floats, Ints, crossed, dummies, group_means, orthonormal
-from ..core.sampling import sample_rows
 from ..core.threads import blocks
 from ..design.design import Design
 
@@ -81,7 +80,7 @@ class Units:
         A difference may lie in one variable or be spread over all, so the sums of the 1, 3, 10, … largest
         shares of variance explained are each standardised over the permutations, and the largest counts.
         """
-        rows = sample_rows(self.y, _MOST_UNITS)
+        rows = self.design.sample(self.y, _MOST_UNITS)
         design, y = self.design.subset(rows), self.y[rows]
         adjust = Adjustment(design.pools(y), self.controls[rows])
         values = unit_columns(adjust(self.values[rows]))

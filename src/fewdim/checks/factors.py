@@ -55,7 +55,10 @@ def factors_of(name: str, column: pd.Series, y: Ints, n_units: int) -> Iterator[
     if column.dtype == object:  # which may hold anything
         column = column.map(str, na_action="ignore")
     numbers, is_date = _numbers(column)
-    levels = pd.factorize(np.where(column.isna(), "", spellings(column)))[0]
+    is_numeric = column.dtype.kind in "iufM"
+    levels = pd.factorize(
+        column if is_numeric else np.where(column.isna(), "", spellings(column)), use_na_sentinel=False
+    )[0]
     n_levels = levels.max() + 1
     is_technical = is_date or suggests_batch([name])
     if 2 <= n_levels <= min(n_units / 2, _MOST_LEVELS):

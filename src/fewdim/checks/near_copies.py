@@ -44,8 +44,7 @@ def _clumps(values: Floats, y: Ints) -> Ints:
     index, step = NeighbourIndex(values, groups=rows), _resolution(values)
     around = _Neighbourhoods(index, rows[:: ceil_div(len(y), _PROBED_ROWS)], y, step)
     if len(around.rows) < len(y):  # most tall tables have none, and a sample of their rows shows that
-        is_common = np.mean(np.maximum(around.likely, around.clear) > 0) >= _LIKELY_SHARE
-        if np.mean(around.certain > 0) < 0.01 and not is_common:
+        if np.mean(around.certain > 0) < 0.01 and _agreed_share(around, index, y, step) < _LIKELY_SHARE / 1.5:
             return rows
         around = _Neighbourhoods(index, rows, y, step)
     clear = np.unique(around.clumps(around.clear), return_inverse=True)[1]
@@ -65,6 +64,15 @@ def _clumps(values: Floats, y: Ints) -> Ints:
         is_mutual = (around.neighbours[others, :n_fellows] == rows[:, None]).any(axis=1)
         likely = joined(likely, np.where(is_mutual, np.minimum(rows, others), rows))
     return likely
+
+
+def _agreed_share(probed: "_Neighbourhoods", index: NeighbourIndex, y: Ints, step: float) -> float:
+    """Of the probed rows that seem to have fellows, and whose nearest neighbour sees the same clump."""
+    nearest = _Neighbourhoods(index, probed.neighbours[:, 0], y, step)
+    counts, theirs = (np.maximum(own.likely, own.clear) for own in (probed, nearest))
+    is_fellow = np.arange(nearest.neighbours.shape[1]) < theirs[:, None]
+    points_back = ((nearest.neighbours == probed.rows[:, None]) & is_fellow).any(axis=1)
+    return float(np.mean((counts == theirs) & points_back))
 
 
 def _resolution(values: Floats) -> float:

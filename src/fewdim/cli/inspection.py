@@ -54,6 +54,8 @@ def _model_summary(path: str) -> dict[str, Any]:
         "n_features_in": model.n_features_in_,
         "features": names[model.used_variables()].tolist(),
         "required_features": names[model.required_variables()].tolist(),
+        "covariates": model.covariates_ if isinstance(model, Model) else [],
+        "paired": isinstance(model, Model) and model.paired_,
         "training_rows": model.members()[0].keeps_rows,
     }
 
@@ -71,6 +73,8 @@ def _model_sentences(path: str, summary: dict[str, Any]) -> list[str]:
         + (f": {listing(used, _MOST_NAMES)}." if used else "."),
         len(required) > len(used)
         and f"Requires {len(required):,}, because each sample is normalised by them.",
+        summary["covariates"] and f"Requires the covariates {listing(summary['covariates'], _MOST_NAMES)}.",
+        summary["paired"] and "Is paired: it requires each subject's samples together.",
         "Holds the training rows." if summary["training_rows"] else "Holds no training rows.",
     ]
     return [sentence for sentence in sentences if sentence]

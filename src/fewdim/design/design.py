@@ -11,10 +11,12 @@ from ..core.arrays import Bools, Floats, Ints, crossed, group_means
 from ..core.folds import Folds, class_counts_by_group, deal_folds, stratum_sizes
 from ..core.mcnemar import Scorer
 from ..core.probability import class_weights
+from ..core.sampling import sample_rows
 from ..errors import InputError
 from ..parameters import one_of, whole_number
 from .covariates import Coding
 
+_SMALL_GROUP = 50
 SCORINGS = ("accuracy", "balanced_accuracy")
 
 
@@ -41,6 +43,15 @@ class Design:
         covariates = None if self.covariates is None else self.covariates[rows]
         groups, sites = _renumbered(self.groups, rows), _renumbered(self.sites, rows)
         return replace(self, groups=groups, sites=sites, covariates=covariates)
+
+    def sample(self, y: Ints, limit: int) -> Ints:
+        """About `limit` rows, with no class lost. Small groups stay whole."""
+        if self.groups is None or len(y) > _SMALL_GROUP * (self.groups.max() + 1):
+            return sample_rows(y, limit)
+        firsts = np.unique(self.groups, return_index=True)[1]
+        is_kept = np.isin(self.groups, sample_rows(y[firsts], limit * len(firsts) // len(y)))
+        is_kept[np.unique(y, return_index=True)[1]] = True
+        return np.flatnonzero(is_kept)
 
     def strata(self, n_rows: int) -> Ints:
         """The sets of rows within which classes are compared: the sites, or all rows."""

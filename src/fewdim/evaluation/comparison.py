@@ -1,32 +1,14 @@
 """`compare` and `evaluate`: nested validation of methods on shared outer folds."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
-
-from ..checks.findings import Finding
-from ..core.folds import Folds
-from ..errors import InputError, listing
-from ..estimators.preprocessor import SCALE_CHOICES, Preprocessor
-from ..parameters import one_of, whole_number
-from . import verdict as verdicts
-from .added_value import AddedValue, gain_p_value, variables_alone
-from .assessment import Assessment
-from .given import Given, as_names
-from .held_out import HeldOutTable, disagreement
-from .judging import Choice
-from .ladder import Ladder, ladder_sizes, sizes_to_fit
-from .methods import BASELINE, METHODS, Method, Shape, resolve_methods, with_settings
-from .nested import Failure, rung_name, validate
-from .notes import data_notes
-from .permutation import Permutations, require_permutations
-from .replicates import split_replicates
-from .result import Comparison, Outcome
-from .scrutiny import require_known, scrutinise
-from .sites import NewSites
-from .study import Study, outer_folds, resolve_seed
+from ..errors import InputError
+from .analysis import Plan, analyse
+from .given import Given
+from .methods import resolve_methods, with_settings
+from .result import Comparison
+from .study import resolve_seed
 from .tasks import Progress
 
 
@@ -98,7 +80,7 @@ def compare(
     """
     seed = resolve_seed(random_state)
     given = Given.of(X, y, groups, metadata, site, covariates)
-    plan = _Plan(
+    plan = Plan(
         test,
         scale,
         transform,
@@ -112,7 +94,7 @@ def compare(
         positive,
         progress,
     )
-    return _run(given, resolve_methods(methods, seed), seed, plan, keep_method=False)
+    return analyse(given, resolve_methods(methods, seed), seed, plan, keep_method=False)
 
 
 def evaluate(
@@ -140,146 +122,4 @@ def evaluate(
     ).items()
     methods = {name: with_settings(name, found, settings or {})}
     given = Given.of(X, y, groups, metadata, site, covariates)
-    return _run(given, methods, seed, _Plan(**options), keep_method=True)
-
-
-@dataclass(frozen=True)
-class _Plan:
-    test: Any = None
-    scale: str = "auto"
-    transform: str = "auto"
-    cv: Any = 5
-    repeats: int | str = "auto"
-    n_jobs: int | None = -1
-    paired: bool = False
-    unchecked: Any = None
-    max_variables: int | None = None
-    n_permutations: int = 0
-    positive: Any = None
-    progress: Progress | None = None
-
-    @property
-    def preprocessor(self) -> Preprocessor:
-        return Preprocessor(scale=self.scale, transformation=self.transform)
-
-
-def _run(
-    given: Given, methods: dict[str, Method], seed: int, plan: _Plan, *, keep_method: bool
-) -> Comparison:
-    one_of("scale", plan.scale, SCALE_CHOICES)
-    require_permutations(plan.n_permutations, 0)
-    limit = None if plan.max_variables is None else whole_number("max_variables", plan.max_variables)
-    study = Study.of(given, paired=plan.paired, transformation=plan.transform)
-    require_known(unchecked := as_names(plan.unchecked), study)
-    positive = _positive_class(plan.positive, study)
-    test = None if plan.test is None else HeldOutTable.of(plan.test, study)
-    repeats = outer_folds(study, plan.cv, plan.repeats, seed)
-
-    sizes = ladder_sizes(study.n_variables, limit)
-    fitted = sizes_to_fit(methods, sizes)
-    outcomes = _validate(study, methods, fitted, repeats, plan)
-    found = {name: outcome.assessment for name, outcome in outcomes.items() if outcome.assessment}
-    ladder = Ladder.of(found, fitted, sizes, study.n_variables, limit, seed)
-    choice = Choice.among(found, dict.fromkeys(methods, 0), seed) if keep_method else ladder.recommended
-    chosen = choice.found
-    if chosen.n_features > (limit or study.n_variables):
-        raise InputError(
-            f"{choice.name} does not keep to --max-variables. Use a method that selects, such as panel."
-        )
-    p_value = study.units.p_value(seed)
-    added = _added_value(study, found, choice, repeats, plan, seed)
-    verdict = verdicts.before_checks(study, chosen, choice.error, p_value, added.p_value if added else None)
-
-    is_finding = verdict in ("beats-baseline", "weak")
-    name = choice.name if is_finding or keep_method else BASELINE
-    quoted = choice.error if name == choice.name else found[name].balanced_error
-    shown = {own: outcome for own, outcome in outcomes.items() if own in methods or own == name}
-    _add_tests([found[own] for own in shown if own in found], test)
-
-    checks: list[Finding | None] = [*study.findings, split_replicates(study.data.design, repeats[0])]
-    checks += scrutinise(study, chosen, unchecked, seed, is_finding=is_finding)
-    if added and verdict == "no-evidence":
-        checks.append(added.only_through_covariates(chosen.model.covariates_))
-    if chosen.test and is_finding:
-        checks.append(disagreement(chosen.test, chosen, quoted))
-    findings = [finding for finding in checks if finding]
-
-    notes = data_notes(study, repeats, plan.cv, chosen.model.preprocessor_) + (test.notes if test else [])
-    verdict = verdicts.after_checks(verdict, findings)
-    result = Comparison(
-        study, repeats, shown, name, quoted, verdict, positive, seed, notes, p_value, findings, ladder
-    )
-    result.added_value, result.test_table = added, test
-    if study.site_names:
-        result.new_sites = NewSites.of(study, chosen, plan.preprocessor, repeats[0], plan.n_jobs)
-    if plan.n_permutations:
-        tested = {
-            own: found[own].model.estimator
-            for own in found
-            if own in methods and (own != BASELINE or len(found) == 1)
-        }
-        permutations = Permutations(study.data, tested, plan.preprocessor, len(repeats[0]), seed)
-        result.permutation = permutations.run(plan.n_permutations, plan.n_jobs, plan.progress)
-    return result
-
-
-def _validate(
-    study: Study, methods: dict[str, Method], sizes: dict[str, list[int]], repeats: list[Folds], plan: _Plan
-) -> dict[str, Outcome]:
-    """The outcome of each method, and of the baseline, which every verdict needs."""
-    everything = methods if BASELINE in methods else {BASELINE: METHODS[BASELINE]} | methods
-    shape = Shape(np.bincount(study.data.y), study.n_variables, plan.max_variables)
-    skipped = {name: method.reason_to_skip(shape) for name, method in everything.items()}
-    estimators = {name: method.build(shape) for name, method in everything.items() if not skipped[name]}
-    ran = validate(study.data, estimators, plan.preprocessor, repeats, plan.n_jobs, plan.progress, sizes)
-    outcomes = {name: _outcome(method, skipped[name] or ran[name]) for name, method in everything.items()}
-    reasons = {name: outcomes[name].reason for name in methods | everything if not outcomes[name].assessment}
-    if methods.keys() <= reasons.keys() or BASELINE in reasons:
-        lines = [f"{name} could not run: {str(reason).rstrip('.')}." for name, reason in reasons.items()]
-        raise InputError(" ".join(lines[:3]))
-    for name, own in sizes.items():
-        rungs = (rung_name(name, size) for size in own)
-        outcomes |= {rung: replace(_outcome(methods[name], ran[rung]), method=name) for rung in rungs}
-    if study.data.design.covariates is not None:
-        outcomes[BASELINE] = replace(
-            outcomes[BASELINE], description="logistic regression on the covariates alone"
-        )
-    return outcomes
-
-
-def _outcome(method: Method, found: Assessment | Failure | str) -> Outcome:
-    if isinstance(found, str):
-        return Outcome(method.description, "skipped", found)
-    if isinstance(found, Failure):
-        return Outcome(method.description, "failed", found.reason)
-    return Outcome(method.description, "ok", None, found)
-
-
-def _added_value(
-    study: Study, found: dict[str, Assessment], choice: Choice, repeats: list[Folds], plan: _Plan, seed: int
-) -> AddedValue | None:
-    if study.data.design.covariates is None:
-        return None
-    covariates, both = found[BASELINE], found[choice.name]
-    alone = variables_alone(study.data, both, plan.preprocessor, repeats, plan.n_jobs)
-    rivals = [own for own in found.values() if own is not covariates and own is not both]
-    return AddedValue(covariates, alone, choice, gain_p_value(covariates, both, rivals, seed))
-
-
-def _add_tests(assessments: list[Assessment], test: HeldOutTable | None) -> None:
-    correct = np.column_stack([1 - found.losses for found in assessments])
-    for found, p_value in zip(assessments, assessments[0].scorer.choose(correct, 1.0)[2], strict=True):
-        found.p_value = float(p_value)
-        found.test = None if test is None else test.performance(found.model, ranks=found.ranks)
-
-
-def _positive_class(positive: Any, study: Study) -> int | None:
-    names = [str(name) for name in study.data.classes]
-    if positive is None:
-        return 1 if len(names) == 2 else None
-    matches = [k for k, name in enumerate(names) if name == str(positive)] or [
-        k for k, name in enumerate(names) if name.strip().casefold() == str(positive).strip().casefold()
-    ]
-    if len(matches) != 1:
-        raise InputError(f"The positive class {str(positive)!r} is not one of the classes: {listing(names)}.")
-    return matches[0]
+    return analyse(given, methods, seed, Plan(**options), keep_method=True)

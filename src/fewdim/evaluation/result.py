@@ -16,7 +16,7 @@ from ..core.threads import lazy
 from ..errors import InputError
 from ..model.model import Model
 from ..parameters import whole_number
-from . import conclusion
+from . import conclusion, summary
 from .added_value import AddedValue
 from .assessment import Assessment
 from .held_out import HeldOutTable
@@ -28,19 +28,6 @@ from .sites import NewSites
 from .study import Study
 from .substitutes import LARGEST_PANEL, find_substitutes, stability_with
 from .verdict import Verdict
-
-_MOST_LISTED = 10
-_FIGURES = (
-    "error",
-    "balanced_error",
-    "interval",
-    "n_features",
-    "p_value",
-    "auc",
-    "auc_interval",
-    "test_error",
-    "test_balanced_error",
-)
 
 
 @dataclass(frozen=True)
@@ -209,7 +196,7 @@ class Comparison:
 
     @property
     def table(self) -> pd.DataFrame:
-        rows = self._rows()
+        rows = summary.method_rows(self)
         for row in rows:
             row["interval_low"], row["interval_high"] = row["interval"] or (None, None)
             row["tuned"] = describe_tuning(row.get("tuned", {}))
@@ -251,84 +238,9 @@ class Comparison:
         """The answer in plain words, with all that the checks found."""
         return conclusion.conclusion(self)
 
-    def _rows(self) -> list[dict[str, Any]]:
-        return [
-            {"name": name, "status": outcome.status, "reason": outcome.reason}
-            | (outcome.assessment.to_dict() if outcome.assessment else dict.fromkeys(_FIGURES))
-            for name, outcome in self.methods.items()
-        ]
-
-    def _data_summary(self) -> dict[str, Any]:
-        data = self.study.data
-        return {
-            "n_samples": len(data.y),
-            "n_features": self.study.n_variables,
-            "classes": dict(zip(map(str, self.classes), np.bincount(data.y).tolist(), strict=True)),
-            "n_groups": data.design.n_groups,
-            "n_missing": self.study.n_missing,
-            "notes": list(self.notes),
-        }
-
-    def _recommended_summary(self) -> dict[str, Any]:
-        found, names = self[self.recommended], self.study.names
-        stability, substitutes = (
-            ({}, {}) if self.is_overturned else (self.stability.to_dict(), self.substitutes)
-        )
-        summary = {
-            "name": self.recommended,
-            "balanced_error": self.balanced_error,
-            "interval": list(self.interval),
-            "auc": found.auc,
-            "auc_interval": found.auc_interval and list(found.auc_interval),
-            "p_value": self.p_value,
-            "features": list(stability),
-            "stability": stability,
-            "substitutes": {
-                names[own]: names[others[:_MOST_LISTED]].tolist()
-                for own, others in substitutes.items()
-                if len(others)
-            },
-            "more_samples": self.more_samples,
-            "verdict": self.verdict,
-            "conclusion": self.conclusion(),
-        }
-        if self.new_sites and self.new_sites.pooled:
-            summary["new_site"] = self.new_sites.pooled.figures()
-        if self.positive is not None:
-            summary["positive"] = str(self.classes[self.positive])
-            for name in ("sensitivity", "specificity"):
-                summary[name], interval = found.rate(self.positive, sensitivity=name == "sensitivity")
-                summary[f"{name}_interval"] = list(interval)
-        return summary
-
-    def _test_summary(self) -> dict[str, Any] | None:
-        table, found = self.test_table, self.test
-        if table is None or found is None:
-            return None
-        counts = {"classes": list(map(str, table.classes)), "confusion": found.confusion.astype(int).tolist()}
-        return {"n_samples": len(table.y), "error": found.error} | found.figures() | counts
-
     def to_dict(self) -> dict[str, Any]:
         """Plain numbers, text, lists and dictionaries: what `--json` prints."""
-        preprocessor, added = self.model.preprocessor_, self.added_value
-        return {
-            "data": self._data_summary(),
-            "validation": {"folds": len(self.repeats[0]), "repeats": len(self.repeats), "seed": self.seed},
-            "preprocessing": {
-                "kind": preprocessor.kind_,
-                "transform": preprocessor.transformation_,
-                "scale": preprocessor.scale_,
-                "description": self.preprocessing,
-            },
-            "methods": self._rows(),
-            "recommended": self._recommended_summary(),
-            "ladder": self.choices.rows(with_names=not self.is_overturned),
-            "checks": [finding.to_dict() for finding in self.checks],
-            "sites": self.new_sites and self.new_sites.rows(),
-            "covariates": added and added.rows() | {"p_value": added.p_value},
-            "test": self._test_summary(),
-            "permutation": self.permutation and self.permutation.to_dict(),
-        }
+        return summary.summary(self)
 
     def __repr__(self) -> str:
         table = self.table.drop(columns="reason").to_string(float_format="{:.3f}".format)

@@ -13,7 +13,7 @@ from .replicates import advice_on_groups
 from .study import Study
 
 TOTALS, GAPS = "totals", "gaps"
-_MOST_NAMED = 3
+_MOST_NAMED, _MOST_ROWS = 3, 10_000
 
 
 def require_known(unchecked: list[str], study: Study) -> None:
@@ -29,6 +29,8 @@ def scrutinise(
     study: Study, found: Assessment, unchecked: Collection[str], seed: int, *, is_finding: bool
 ) -> list[Finding]:
     """`found` is the chosen method, and `is_finding` whether the classes seem to differ."""
+    rows = study.data.design.sample(study.data.y, _MOST_ROWS)
+    study = study.subset(rows) if len(rows) < len(study.ids) else study
     data, units = study.data, study.units
     columns = study.metadata.drop(columns=list(unchecked), errors="ignore")
     factors = [own for name in columns for own in factors_of(name, columns[name], data.y, len(units.y))]
@@ -38,7 +40,9 @@ def scrutinise(
         gaps = gaps_suspect(data.X, data.y, units) if study.n_missing and GAPS not in unchecked else None
         is_rarefied = found.model.preprocessor_.transformation_ == "rarefy"  # which leaves no trace of them
         suspects = [*map(Suspect.of_column, factors), *filter(None, [gaps, None if is_rarefied else totals])]
-        findings += _confounders(suspects, Evidence(units, found.probabilities, data.y, data.design, seed))
+        findings += _confounders(
+            suspects, Evidence(units, found.probabilities[:, rows], data.y, data.design, seed)
+        )
         findings.append(bookkeeping(data.X, study.names, found.model.support_, units, unchecked, seed))
     elif totals and study.transformation == "auto":
         findings.append(only_totals(totals))

@@ -110,17 +110,18 @@ class Study:
             f"Left out, because the subject has one class only: {counted(len(data.y) - len(rows), 'sample')} "
             f"({listing(self.ids[~is_paired], 3)})."
         )
-        kept, metadata = data.subset(rows), self.metadata.reindex(rows).reset_index(drop=True)
-        sites = [] if data.design.sites is None else pd.unique(data.design.sites[rows])
-        study = replace(
+        return self.subset(rows)._with(Finding("design", sentence), paired=True)
+
+    def subset(self, rows: Ints) -> "Study":
+        sites, declared = self.data.design.sites, Design(self.declared_groups).subset(rows).groups
+        return replace(
             self,
-            data=kept,
+            data=self.data.subset(rows),
             ids=self.ids[rows],
-            metadata=metadata,
-            declared_groups=kept.design.groups,
-            site_names=[self.site_names[site] for site in sites],
+            metadata=self.metadata.reindex(rows).reset_index(drop=True),
+            declared_groups=declared,
+            site_names=[] if sites is None else [self.site_names[site] for site in pd.unique(sites[rows])],
         )
-        return study._with(Finding("design", sentence), paired=True)
 
     def _with_replicates(self) -> "Study":
         data, study = self.data, self

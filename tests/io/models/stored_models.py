@@ -15,6 +15,7 @@ import fewdim as fd
 from fewdim.preprocessing.steps import TRANSFORMS
 
 FOLDER = Path(__file__).parent
+DESIGNED = FOLDER / "designs" / "sites-pairs-covariates.fewdim"
 
 ESTIMATORS = {
     "baseline": fd.Baseline(),
@@ -58,6 +59,31 @@ def outputs(model, X):
     return {name: np.asarray(getattr(model, name)(X), dtype=float).tolist() for name in methods}
 
 
+def designed_rows(n_rows, seed):
+    """Three samples of each subject, with two covariates."""
+    X, y = counts(n_rows, seed)
+    rng = np.random.default_rng(seed)
+    return (
+        X.assign(age=X["a"] + rng.integers(9, size=n_rows), sex=rng.choice(["f", "m"], n_rows)),
+        y,
+        np.arange(n_rows) // 3,
+    )
+
+
+def write_designed():
+    X, y, subjects = designed_rows(60, 0)
+    design = {"site": subjects % 2, "covariates": "age,sex", "paired": True}
+    model = fd.evaluate(X, y, "panel", subjects, **design).model
+    fd.save(model, DESIGNED, groups=["subject"])
+    new, _, subjects = designed_rows(6, 1)
+    expected = {
+        "X": new.to_dict("list"),
+        "groups": subjects.tolist(),
+        "outputs": model.predict_proba(new, subjects).tolist(),
+    }
+    DESIGNED.with_suffix(".json").write_text(json.dumps(expected) + "\n")
+
+
 def write(name):
     model, new = ESTIMATORS[name].fit(*counts(30, 0)), counts(4, 1)[0]
     fd.save(model, FOLDER / f"{name}.fewdim", target="class")
@@ -66,6 +92,8 @@ def write(name):
 
 
 if __name__ == "__main__":
+    if not DESIGNED.exists():
+        write_designed()
     for name in ESTIMATORS:
         if "--all" in sys.argv or not (FOLDER / f"{name}.fewdim").exists():
             write(name)
