@@ -71,7 +71,7 @@ def _test_set(result: "Comparison") -> str | None:
     test = result.test
     if test is None or not result.has_findings or any(finding.kind == "test" for finding in result.checks):
         return None
-    return f"On the test set it is {with_interval(test.balanced_error, test.interval)}."
+    return f"On the test set the balanced error is {with_interval(test.balanced_error, test.interval)}."
 
 
 def _new_site(result: "Comparison") -> str | None:
@@ -80,7 +80,7 @@ def _new_site(result: "Comparison") -> str | None:
         return None
     errors = [found.balanced_error for found in sites.each if found]
     return (
-        f"At a site that it had not seen, it was {sites.pooled.balanced_error:.3f} "
+        f"At a site that it had not seen, the balanced error was {sites.pooled.balanced_error:.3f} "
         f"(from {min(errors):.3f} to {max(errors):.3f} in {counted(len(errors), 'site')})."
     )
 

@@ -75,7 +75,7 @@ class Study:
         if column.isna().any():
             lacking = listing(self.ids[column.isna().to_numpy()])
             raise InputError(f"The site {name!r} is missing for {lacking}. Fill it in, or leave them out.")
-        sites = pd.factorize(spellings(column))[0]
+        sites = pd.factorize(spellings(column), sort=True)[0]
         if not 2 <= (n_sites := sites.max() + 1) <= min(MOST_SITES, len(sites) / 2):
             raise InputError(
                 f"The site {name!r} has {counted(n_sites, 'value')} in {len(sites):,} samples, but there "

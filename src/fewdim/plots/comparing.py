@@ -45,22 +45,19 @@ def errors(result: Comparison, *, ax: Axes | None = None) -> Axes:
 def ladder(result: Comparison, *, ax: Axes | None = None) -> Axes:
     """The balanced error with at most so many variables, with its 95% interval."""
     table, used = result.ladder, result[result.recommended].n_features
-    band = key("95% interval", color=FAINT, linewidth=7, solid_capstyle="butt")
-    marks = result.has_findings
-    keys = [
-        band,
-        key("guessing", **DASHED),
-        *([key("recommended", linestyle="none", **_RECOMMENDED)] if marks else []),
-    ]
+    top = 1.3 * max(table["interval_high"].max(), result.interval[1] if result.has_findings else 0)
+    keys = [key("95% interval", color=FAINT, linewidth=7, solid_capstyle="butt")]
+    keys += [key("guessing", **DASHED)] if result.chance < top else []
+    keys += [key("recommended", linestyle="none", **_RECOMMENDED)] if result.has_findings else []
     ax = canvas(ax, "Variables, at most", "Balanced error", keys=keys)
     count_axis(ax, table.index.min(), table.index.max())
     ax.fill_between(table.index, table["interval_low"], table["interval_high"], color=FAINT, linewidth=0)
     ax.plot(table.index, table["balanced_error"], clip_on=False, **_OTHER)
-    if marks:
+    if result.has_findings:
         ax.plot(used, result.balanced_error, clip_on=False, **_RECOMMENDED)
     ax.axhline(result.chance, **DASHED)
-    ax.set_ylim(bottom=0)
-    ax.yaxis.set_major_formatter("{x:.0%}")
+    ax.set_ylim(0, min(top, 1))
+    ax.yaxis.set_major_formatter("{x:.0%}" if top > 0.1 else "{x:.1%}")
     return ax
 
 

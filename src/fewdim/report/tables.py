@@ -100,6 +100,7 @@ def ladder(result: Comparison) -> Table:
     panels: list[list[str]] = [[], *frame["features"]]
     names = [change_of_panel(before, own, _MOST_NAMED) for before, own in pairwise(panels[:-1])]
     frame["features"] = [*names, counted(len(panels[-1]), "variable")]
+    frame["method"] = frame["method"].str.replace("-", "\N{NON-BREAKING HYPHEN}")
     note = "A + adds to the panel above."
     if (frame["n_required"] > frame["n_features"]).any():
         note += (
