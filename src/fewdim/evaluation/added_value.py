@@ -59,18 +59,16 @@ def variables_alone(
     return alone
 
 
-def gain_p_value(covariates: Performance, chosen: Performance, rivals: list[Any], seed: int) -> float:
-    """The one-sided paired test that the Brier score falls, allowing for the choice among the `rivals`.
+def gain_p_value(covariates: Performance, models: list[Assessment], seed: int) -> float:
+    """The one-sided paired test that any of the models has a lower Brier score than the covariates alone.
 
-    The chosen method's t is held against the largest of all the methods' t, with their correlations.
+    The largest t is held against the largest that chance gives, with the models' correlations.
     """
     before = _brier_scores(covariates)
-    gains = covariates.scorer.by_group(
-        np.column_stack([before - _brier_scores(own) for own in [chosen, *rivals]])
-    )
+    gains = covariates.scorer.by_group(np.column_stack([before - _brier_scores(own) for own in models]))
     deviations = gains - gains.mean(axis=0)
     lengths = np.maximum(np.linalg.norm(deviations, axis=0), 1e-12)
-    t = gains[:, 0].sum() / lengths[0] / np.sqrt(DEPENDENCE)
+    t = np.max(gains.sum(axis=0) / lengths) / np.sqrt(DEPENDENCE)
     root = np.linalg.qr(deviations / lengths, mode="r")
     rng, freedom = np.random.default_rng(seed), len(gains) - 1
     largest = (rng.normal(size=(_DRAWS, len(root))) @ root).max(axis=1)

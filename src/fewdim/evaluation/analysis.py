@@ -146,8 +146,8 @@ def _added_value(
         return None
     covariates, both = found[BASELINE], found[choice.name]
     alone = variables_alone(study.data, both, plan.preprocessor, repeats, plan.n_jobs)
-    rivals = [own for own in found.values() if own is not covariates and own is not both]
-    return AddedValue(covariates, alone, choice, gain_p_value(covariates, both, rivals, seed))
+    models = [own for own in found.values() if own is not covariates] or [covariates]
+    return AddedValue(covariates, alone, choice, gain_p_value(covariates, models, seed))
 
 
 def _add_tests(assessments: list[Assessment], test: HeldOutTable | None) -> None:
