@@ -17,6 +17,7 @@ from .names import suggests_consequence
 _LINKED = 0.05  # a factor that goes with the classes no more than this cannot explain them
 # A finding that is only a confounder's is sure to be tested, so it must pass at well below 5%.
 _SURVIVES = 0.015
+_SURE = 0.0005  # for the scores alone, whose test is too bold: folds share rows, and the model was chosen
 _ALIASED = 0.9  # of the classes' variance
 _WORTH_SAYING = {"totals": 0.1}  # in AUC, or else 0.03. Totals are so often a part of a real difference.
 
@@ -76,11 +77,12 @@ def examine(suspect: Suspect, evidence: Evidence) -> Finding | None:
     # Each explanation is tested beside the other, on the model's scores and on the values themselves.
     scores_by_class = evidence.scores_follow(held, dummies(units.y))
     scores_by_factor = evidence.scores_follow(in_classes, link.prediction)
-    if scores_by_class < _SURVIVES:
+    if scores_by_class < _SURE:
         return _partly(suspect, evidence) if scores_by_factor < 0.01 else None
-    by_class, by_factor = held.p_value(seed), min(scores_by_factor, in_classes.p_value(seed, link.prediction))
-    if by_class < _SURVIVES:
-        return _only_the_score(suspect, evidence) if scores_by_factor < 0.01 else None
+    if (by_class := held.p_value(seed)) < _SURVIVES:
+        remark = _partly if scores_by_class < _SURVIVES else _only_the_score
+        return remark(suspect, evidence) if scores_by_factor < 0.01 else None
+    by_factor = min(scores_by_factor, in_classes.p_value(seed, link.prediction))
     if link.share > _ALIASED and not factor.is_number:
         return aliased(factor.name) if factor.is_technical or _varies_like_classes(factor, evidence) else None
     is_plainly_linked = factor.is_technical and link.p_value < 0.001
