@@ -38,6 +38,19 @@ def require(condition: Any, problem: str) -> None:
         raise Invalid(problem)
 
 
+def or_none(check: Check) -> Check:
+    return lambda value, model: None if value is None else check(value, model)
+
+
+def place(below: Size | None = None) -> Check:
+    def check(value: Any, model: Any) -> int:
+        limit = below(model) if below else 2**31
+        require(type(value) is int and 0 <= value < limit, f"must be a whole number from 0 to {limit - 1}")
+        return value
+
+    return check
+
+
 def whole(most: Size | None = None) -> Check:
     def check(value: Any, model: Any) -> int:
         limit = most(model) if most else 2**31

@@ -20,7 +20,7 @@ def test_columns_are_matched_by_name_and_only_the_selected_are_needed(fewdim, ta
     model = fd.load("model")
     table[[*model.required_features_[::-1], "sample"]].to_csv("new.csv", index=False)
     found = read(fewdim("predict model new.csv"))
-    assert found.columns.tolist() == ["id", "predicted", "p_ill", "p_well"]
+    assert found.columns.tolist() == ["id", "predicted", "p_ill", "p_well", "outside", "reason", "closest"]
     assert found["id"].tolist() == table["sample"].tolist()
     assert found["predicted"].tolist() == model.predict(table).tolist()
     np.testing.assert_allclose(found[["p_ill", "p_well"]], model.predict_proba(table), rtol=1e-12)

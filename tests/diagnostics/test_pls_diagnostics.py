@@ -97,7 +97,8 @@ def test_t2_and_q_match_chemotools_and_the_limit_for_a_new_sample():
 def test_the_limits_pass_new_samples_and_flag_strange_ones():
     X, y = correlated(n=2200, p=40)
     model = Model(PLSDA(n_components=3)).fit(X[:200], y[:200])
-    assert 0 < model.outlier_scores(X[200:])["outside"].mean() < 0.04
+    scores, domain = model.outlier_scores(X[200:]), model.domain_
+    assert 0 < ((scores["t2"] > domain.t2_limit) | (scores["q"] > domain.q_limit)).mean() < 0.04
     assert model.outlier_scores(5 * X[200:])["outside"].all()
 
 

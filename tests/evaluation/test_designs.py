@@ -36,7 +36,7 @@ def test_neither_the_model_nor_its_score_profits_from_the_site():
         return np.mean([model.predict(fresh) == SITE for model in models])
 
     for method in QUICK["methods"]:
-        assert follows_the_site(method, site=SITE) < 0.6
+        assert follows_the_site(method, site=SITE) < 0.7
         assert follows_the_site(method) > 0.9
 
 

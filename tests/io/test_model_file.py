@@ -69,6 +69,14 @@ def test_stored_files_still_give_their_outputs(name):
         np.testing.assert_allclose(found[method], values, rtol=1e-7, atol=1e-9)
 
 
+def test_the_stored_model_of_bands_still_gives_its_outputs():
+    expected = json.loads(STORED["LABORATORY"].with_suffix(".json").read_text())
+    model, new = fd.load(STORED["LABORATORY"]), pd.DataFrame(expected["X"])
+    assert model.predict(new).tolist() == expected["classes"]
+    for method, values in outputs(model, new).items():
+        np.testing.assert_allclose(values, expected["outputs"][method], rtol=1e-7, atol=1e-9)
+
+
 def test_the_stored_model_with_a_design_still_gives_its_outputs():
     expected = json.loads(STORED["DESIGNED"].with_suffix(".json").read_text())
     found = fd.load(STORED["DESIGNED"]).predict_proba(pd.DataFrame(expected["X"]), expected["groups"])

@@ -102,3 +102,16 @@ def test_a_pandas_export_loses_only_its_index(tmp_path, load):
 def test_what_stands_beside_the_variables_is_metadata(name, target, n_variables, metadata):
     table = read_table(outside(f"data/{name}"), target, groups="none")
     assert (table.X.shape[1], list(table.metadata)) == (n_variables, metadata)
+
+
+def test_an_opus_file_equals_its_text_export():
+    opus, text = (
+        read_table(outside(f"data/instruments/peach_juice.{end}"), ask=False).X for end in ("0", "dpt")
+    )
+    assert opus.shape == (1, 1816)
+    np.testing.assert_allclose(opus.columns.astype(float), text.columns.astype(float), atol=1e-3)
+    np.testing.assert_allclose(opus, text, atol=6e-6)
+
+
+def test_an_spc_file_of_peak_lists_is_one_table():
+    assert read_table(outside("data/instruments/m_xyxy.spc"), ask=False).X.shape == (512, 261)

@@ -159,7 +159,9 @@ def test_variables_of_a_result_follow_its_table(result):
 
 def test_outliers_keep_the_flagged_rows_when_thinned():
     model, new = fewdim.Model(fewdim.PLSDA()).fit(X, Y), datasets.four_gaussians(1000, random_state=1)
-    flagged = model.outlier_scores(new.X).query("outside")["t2"]
+    flagged = model.outlier_scores(new.X).query("t2 > @model.domain_.t2_limit or q > @model.domain_.q_limit")[
+        "t2"
+    ]
     drawn = points(plots.outliers(model, new.X), "o")[:, 0]
     assert len(drawn) < 1400
     assert len(flagged) > 10

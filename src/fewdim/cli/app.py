@@ -107,11 +107,25 @@ def fit(
 @command
 def predict(
     model: Annotated[str, typer.Argument(metavar="MODEL", help="A file from --save or fewdim.save.")],
-    data: Data,
+    data: Annotated[
+        list[str], typer.Argument(metavar="DATA...", help="Tables, spectra, or folders of spectra.")
+    ],
     *,
     output: Annotated[
         str | None, typer.Option("--output", "-o", metavar="OUT.csv", help="By default, standard output.")
     ] = None,
+    prevalence: Annotated[
+        str | None,
+        typer.Option(
+            metavar="P|A=P,B=Q", help="Adjust the probabilities to the positive class's share, or to these."
+        ),
+    ] = None,
+    keep_outside: Annotated[
+        bool,
+        typer.Option(
+            "--keep-outside", help="Also give a class and probabilities to samples that are outside."
+        ),
+    ] = False,
     absent: Absent = None,
     groups: Annotated[
         list[str] | None,
@@ -120,9 +134,9 @@ def predict(
     reading: Reading,
 ) -> None:
     """Classify new samples with a saved model."""
-    from .prediction import predict_file
+    from .prediction import Prediction
 
-    predict_file(model, data, output, absent, groups, reading)
+    Prediction(model, data, output, prevalence, keep_outside, absent, groups, reading).run()
 
 
 @command

@@ -27,6 +27,8 @@ def inspect_file(path: str, reading: Reading, selecting: Selecting, as_json: boo
         return
     for sentence in sentences:
         terminal.say(sentence)
+    for line in content.get("model", {}).get("formula") or []:
+        terminal.line(line)
 
 
 def _model_summary(path: str) -> dict[str, Any]:
@@ -38,6 +40,10 @@ def _model_summary(path: str) -> dict[str, Any]:
     model, names = saved.model, saved.model._input_names()
     method = model.estimator_ if isinstance(model, Model) else model
     members = [stored_part(member) for member in model.members()]
+    cut_off = model.cut_off_ if isinstance(model, Model) else None
+    is_short = (
+        isinstance(model, Model) and model.method.score_rule() and 0 < model.support_.sum() <= _MOST_NAMES
+    )
     return {
         "format_version": saved.version,
         "written_by": saved.written_by,
@@ -56,6 +62,14 @@ def _model_summary(path: str) -> dict[str, Any]:
         "required_features": names[model.required_variables()].tolist(),
         "covariates": model.covariates_ if isinstance(model, Model) else [],
         "paired": isinstance(model, Model) and model.paired_,
+        "checks_samples": isinstance(model, Model) and (model.novelty_ or model.domain_) is not None,
+        "cut_off": cut_off
+        and {
+            "class": str(model.classes_[cut_off.positive]),
+            "probability": cut_off.probability,
+            "specificity": cut_off.specificity,
+        },
+        "formula": model.formula().lines() if is_short else None,
         "training_rows": model.members()[0].keeps_rows,
     }
 
@@ -71,10 +85,17 @@ def _model_sentences(path: str, summary: dict[str, Any]) -> list[str]:
         summary["target"] and f"Label column: {summary['target']!r}.",
         f"Uses {len(used):,} of {counted(summary['n_features_in'], 'variable')}"
         + (f": {listing(used, _MOST_NAMES)}." if used else "."),
-        len(required) > len(used)
-        and f"Requires {len(required):,}, because each sample is normalised by them.",
+        len(required) > len(used) and f"Requires {len(required):,}, from which those are computed.",
         summary["covariates"] and f"Requires the covariates {listing(summary['covariates'], _MOST_NAMES)}.",
         summary["paired"] and "Is paired: it requires each subject's samples together.",
+        summary["cut_off"]
+        and (
+            "Calls a sample {class!r} above a probability of {probability:.4g}, for a specificity of "
+            "{specificity:g}."
+        ).format_map(summary["cut_off"]),
+        "Checks whether new samples are like its own."
+        if summary["checks_samples"]
+        else "Has no check for unfamiliar samples.",
         "Holds the training rows." if summary["training_rows"] else "Holds no training rows.",
     ]
     return [sentence for sentence in sentences if sentence]

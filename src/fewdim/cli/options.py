@@ -18,10 +18,16 @@ def _in_panel(panel: str) -> Callable[..., Any]:
 
 _read, _design, _validate, _write = map(_in_panel, ("Reading", "Study design", "Validation", "Output"))
 
+_TRANSFORMS = (
+    "auto, none, or a chain of log, log-share, rarefy, clr, snv, msc, baseline, derivative1, derivative2."
+)
+
 Text = str | None
 Texts = list[str] | None
 
-Data = Annotated[str, typer.Argument(metavar="DATA", help="A table: delimited text, Excel or Parquet.")]
+Data = Annotated[
+    str, typer.Argument(metavar="DATA", help="A table (text, Excel or Parquet), or a folder of spectra.")
+]
 Json = Annotated[bool, _write(None, "Print the result as JSON.", "--json")]
 Seed = Annotated[int, typer.Option(metavar="N", min=0, help="The same seed gives the same result.")]
 Absent = Annotated[Text, _read("zero", "Take variables that the new table lacks as 0, as for counts.")]
@@ -72,7 +78,11 @@ class Validating:
         int | None, _validate("K", "Recommend a model of at most K variables.", min=1)
     ] = None
     scale: Annotated[str, _validate("S", "auto, none, unit or pareto.")] = "auto"
-    transform: Annotated[str, _validate("T", "auto, none, log, log-share, rarefy, clr or snv.")] = "auto"
+    transform: Annotated[str, _validate("T,U", _TRANSFORMS)] = "auto"
+    band_width: Annotated[float | None, _validate("W", "For spectra: select among bands this wide.")] = None
+    specificity: Annotated[
+        float | None, _validate("S", "Set the model's cut-off for this, such as 0.95.")
+    ] = None
     folds: Annotated[int, _validate("N", "The number of outer folds.", min=2)] = 5
     repeats: Annotated[str, _validate("N", "Repeats of the folds; auto is 3, or 1 above 2,000 rows.")] = (
         "auto"

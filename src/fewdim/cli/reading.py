@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from ..core.arrays import ceil_div
 from ..errors import InputError, counted, listing
 from ..io.roles.labels import CONTROL
 from ..io.table import Table, read_new_samples
@@ -54,6 +55,8 @@ def read_test(
     **needs: Any,
 ) -> Table:
     """The held-out table, read as the training table was. `needs` names its covariates and subjects."""
+    from ..estimators.preprocessor import Preprocessor  # slow to import, and `inspect` needs none of it
+
     same_format = Path(path).suffix.lower() == Path(data).suffix.lower()
     options = replace(
         reading,
@@ -62,9 +65,11 @@ def read_test(
         labels=validating.test_labels or reading.labels,
     )
     known = pd.unique(training.y)
+    preprocessor = Preprocessor(transformation=validating.transform, band_width=validating.band_width)
     test = read_new_samples(
         path,
         training.X.columns,
+        on_axis=preprocessor.fit(training.X.iloc[:: ceil_div(len(training.X), 500)]).is_spectral,
         known_classes=known,
         absent=validating.absent,
         aliases=aliases_of(training),

@@ -8,16 +8,17 @@ from ..diagnostics.variables import variable_table
 from ..errors import brief_list, counted
 from ..evaluation.conclusion import change_of_panel
 from ..evaluation.result import Comparison, describe_tuning
+from ..model.model import Model
 from . import terminal
 from .terminal import figure
 
 _LEGEND = "p: McNemar's test against the lowest balanced error. * recommended."
 _FIGURES = ["balanced", "95% interval", "AUC", "95% interval"]
 _MOST_VARIABLES, _MOST_NAMED = 20, 5
-_MOST_CONFUSED_CLASSES = 8
+_MOST_CONFUSED_CLASSES, _LONGEST_FORMULA = 8, 50
 
 
-def print_result(result: Comparison, one_method: bool) -> None:
+def print_result(result: Comparison, one_method: bool, *, with_formula: bool) -> None:
     content = result.to_dict()
     terminal.heading(result.conclusion())
     if result.permutation:
@@ -25,9 +26,11 @@ def print_result(result: Comparison, one_method: bool) -> None:
             content["permutation"], result.recommended if one_method else "the best method run"
         )
     if result.has_findings and len(content["ladder"]) > 1:
-        _print_ladder(content["ladder"], content["data"]["n_features"])
+        _print_ladder(result, content["ladder"])
     if result[result.recommended].n_features and not result.is_overturned:
-        _print_variables(result, content["data"]["n_features"])
+        _print_variables(result)
+        if with_formula and result.has_findings:
+            _print_formula(result.model)
         _print_classes(result, content["recommended"])
         if content["test"]:
             _print_test(content["test"], [str(name) for name in result.classes])
@@ -39,17 +42,29 @@ def print_result(result: Comparison, one_method: bool) -> None:
         terminal.say("The conclusion allows for the choice among models; this table does not.", "dim")
 
 
-def _print_ladder(rungs: list[dict[str, Any]], n_variables: int) -> None:
-    terminal.heading("What each number of variables achieves")
-    rows, before = [["at most", *_FIGURES[:3], "model", "variables"]], list[str]()
+def _print_formula(model: Model) -> None:
+    """If it has one that is short enough to read."""
+    if model.method.score_rule() is None or not 0 < model.support_.sum() <= _LONGEST_FORMULA:
+        return
+    terminal.heading("The formula, rounded (--export writes every digit)")
+    for line in model.formula().lines():
+        terminal.line(line)
+
+
+def _print_ladder(result: Comparison, rungs: list[dict[str, Any]]) -> None:
+    noun = result.study.noun
+    terminal.heading(f"What each number of {noun}s achieves")
+    rows, before = [["at most", *_FIGURES[:3], "model", f"{noun}s"]], list[str]()
     for rung in rungs:
-        is_all, names = rung["size"] == n_variables, rung["features"]
-        listed = counted(len(names), "variable") if is_all else change_of_panel(before, names, _MOST_NAMED)
+        is_all, names = rung is rungs[-1], rung["features"]
+        listed = counted(len(names), noun) if is_all else change_of_panel(before, names, _MOST_NAMED)
         rows.append(["all" if is_all else f"{rung['size']:,}", *_figures(rung)[:3], rung["method"], listed])
         before = names
     terminal.table(rows, left=(4, 5))
     advice = "--max-variables K recommends and saves a model of that size."
-    if any(rung["n_required"] > rung["n_features"] for rung in rungs):
+    if result.model.preprocessor_.per_sample and any(
+        rung["n_required"] > rung["n_features"] for rung in rungs
+    ):
         advice += " Each needs all the variables measured, because it relates its own to the whole sample."
     terminal.say(advice, "dim")
 
@@ -133,17 +148,36 @@ def _print_permutation(test: dict[str, Any], subject: str) -> None:
     terminal.say(f"Permutation test of {subject}: p = {test['p_value']:.3g}, from {count}.")
 
 
-def _print_variables(result: Comparison, n_features: int) -> None:
-    used = result[result.recommended].n_features
-    selects = used < n_features
+def _print_variables(result: Comparison) -> None:
+    used, noun, regions = result[result.recommended].n_features, result.study.noun, result.regions
+    selects = used < result.study.n_candidates
     if selects:
-        terminal.heading(f"The {counted(used, 'variable')} of {result.recommended}")
+        terminal.heading(f"The {counted(used, noun)} of {result.recommended}")
     else:
-        terminal.heading(f"{result.recommended} uses all the variables ({n_features:,}).")
-    if selects or result.has_findings:
+        terminal.heading(f"{result.recommended} uses all the {noun}s ({used:,}).")
+    if not (selects or result.has_findings):
+        return
+    if regions is None:
         _print_ranking(variable_table(result, _MOST_VARIABLES, selectivity=False), selects)
-        if used > _MOST_VARIABLES:
-            terminal.say(f"and {used - _MOST_VARIABLES:,} more, which --json and --export list.")
+    else:
+        _print_regions(regions.head(_MOST_VARIABLES), result.importance.name, selects)
+    if (rest := (used if regions is None else len(regions)) - _MOST_VARIABLES) > 0:
+        terminal.say(f"and {rest:,} more, which --json and --export list.")
+
+
+def _print_regions(regions: pd.DataFrame, importance: str, with_stability: bool) -> None:
+    legend = f"Neighbouring points count as one region. Importance: {importance}, at the peak."
+    columns = {"importance": [f"{value:,.2f}" for value in regions["importance"]]}
+    if with_stability:
+        legend += " Stability: the share of the outer folds that also chose a point in it, or next to it."
+        columns["stability"] = [f"{share:.0%}" for share in regions["stability"]]
+    columns |= {
+        "points": list(map(str, regions["n_variables"])),
+        "peak": list(regions["peak"]),
+        "region": list(regions.index),
+    }
+    terminal.say(legend, "dim")
+    terminal.table([list(columns), *zip(*columns.values(), strict=True)], left=(len(columns) - 1,))
 
 
 def _print_ranking(top: pd.DataFrame, with_stability: bool) -> None:
@@ -166,12 +200,12 @@ def _print_ranking(top: pd.DataFrame, with_stability: bool) -> None:
 
 
 def _print_classes(result: Comparison, recommended: dict[str, Any]) -> None:
-    found, names = result[result.recommended], [str(name) for name in result.classes]
+    found, names = result.decisions, [str(name) for name in result.classes]
     rows = [["class", "samples", "recall"]] + [
         [name, f"{counts.sum():,.0f}", figure(recall)]
         for name, counts, recall in zip(names, found.confusion, found.recall, strict=True)
     ]
-    terminal.heading("Held-out samples by true class")
+    terminal.heading("Held-out samples by true class" + (", at the cut-off" if result.threshold else ""))
     if len(names) <= _MOST_CONFUSED_CLASSES:
         averaged = len(result.repeats) > 1
         meaning = "On the right, what they were predicted as"

@@ -82,6 +82,8 @@ class Run:
             )
         return {
             "max_variables": given.max_variables,
+            "specificity": given.specificity,
+            "band_width": given.band_width,
             "scale": given.scale,
             "transform": given.transform,
             "cv": given.folds,
@@ -147,7 +149,7 @@ class Run:
     def _print(self, result: Comparison, table: Table, notes: list[str], one_method: bool) -> None:
         paths = tuning.paths_of(result.model) if one_method else []
         if not self.writing.json:
-            results.print_result(result, one_method)
+            results.print_result(result, one_method, with_formula=self.validating.max_variables is not None)
             if one_method:
                 tuning.print_paths(paths)
             return

@@ -2,12 +2,14 @@
 
 from .pls import explained_variance, opls_scores, selectivity_ratio
 from .predictions import class_table, misclassified, roc_band, roc_curve
+from .spectra import class_spectra
 from .variables import differences, variable_table
 from .view import PLSView, pls_view
 from .weights import coefficients, importance
 
 __all__ = [
     "PLSView",
+    "class_spectra",
     "class_table",
     "coefficients",
     "differences",

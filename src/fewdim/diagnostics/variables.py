@@ -7,6 +7,7 @@ from ..core.arrays import Bools, Floats, Ints, indicators
 from ..core.sampling import sample_rows
 from ..evaluation.result import Comparison
 from ..parameters import whole_number
+from ..preprocessing.spectral_steps import Pretreatment
 from .pls import selectivity_ratio
 from .sources import is_pls, variable_index
 from .weights import coefficients, importance
@@ -23,7 +24,7 @@ def variable_table(result: Comparison, top: int | None = None, *, selectivity: b
     selectivity_ratio, which takes a pass over all the data unless `selectivity` is False.
 
     The fold change is the mean of the positive class, or else of the highest, over the mean of the other
-    classes' means. It is NaN for a variable with negative values, and after the "snv" transform.
+    classes' means. It is NaN for a variable with negative values, and for spectra.
     """
     model, data, ranking = result.model, result.study.data, importance(result)
     columns = ranked_columns(ranking, model.support_, top)
@@ -31,7 +32,9 @@ def variable_table(result: Comparison, top: int | None = None, *, selectivity: b
     means = _class_means(values, data.y, data.n_classes)
     highest = np.nan_to_num(means, nan=-np.inf).argmax(axis=0)
     above = highest if result.positive is None else np.full(len(columns), result.positive)
-    signed = (values < 0).any(axis=0) | (model.preprocessor_.transformation_ == "snv")
+    signed = (
+        (values < 0).any(axis=0) | model.preprocessor_.is_spectral | model.preprocessor_.has(Pretreatment)
+    )
     table = pd.DataFrame(
         {
             "importance": ranking.to_numpy()[columns],

@@ -143,7 +143,8 @@ class _Refit:
         self.n_components = usual if n_components is None else whole_number("n_components", n_components)
         self.n_opls = own if n_components is None else n_components
         self.most_columns = max(50, MOST_CELLS // len(rows) // max(1, n_classes // 8))
-        self.too_wide = n_variables * len(rows) > 2 * MOST_CELLS
+        # A pretreatment or a band needs its neighbours, so spectra stay whole.
+        self.too_wide = n_variables * len(rows) > 2 * MOST_CELLS and not self.preprocessor.is_spectral
         # One order for all folds, so that their samples of columns overlap. It owes nothing to the labels.
         self.order = np.random.default_rng(0).permutation(n_variables)
         self.thinned, self.design, self.template = False, self.data.design.subset(rows), self.preprocessor
@@ -171,7 +172,7 @@ class _Refit:
 
     def _thin(self, selected: Ints | None) -> Ints:
         if selected is None or not len(selected):
-            selected = np.flatnonzero(self.preprocessor.observed_)
+            selected = np.flatnonzero(self.preprocessor.live_outputs())
         if len(selected) <= self.most_columns:
             return selected
         self.thinned = True

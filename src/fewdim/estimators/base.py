@@ -17,7 +17,7 @@ from ..core.mcnemar import Scorer
 from ..core.probability import class_weights, probabilities
 from ..design.design import Design
 from ..errors import InputError, listing
-from .contract import Contrasts, Importance, TuningPath
+from .contract import Contrasts, Importance, ScoreRule, TuningPath
 from .inputs import as_matrix, column_names, encode_keys, encode_labels, resolve_priors
 
 
@@ -113,6 +113,10 @@ class Estimator(BaseEstimator):
 
     def linear_rule(self) -> Contrasts | None:
         """The coefficients, if the method is linear."""
+        return None
+
+    def score_rule(self) -> ScoreRule | None:
+        """All that the scores follow from, if the method is linear."""
         return None
 
     def prepare(self, X: Any) -> Floats:

@@ -10,6 +10,7 @@ from sklearn.utils import Tags
 from ..core.arrays import TIE, Floats
 from ..core.probability import class_priors, make_largest
 from .base import Classifier
+from .contract import ScoreRule
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -45,6 +46,9 @@ class Baseline(Classifier):
         self.log_priors_ = make_largest(np.log(priors)[None], guess)[0]
         self.support_ = np.zeros(self.n_features_in_, dtype=bool)
         return self
+
+    def score_rule(self) -> ScoreRule:
+        return ScoreRule(np.zeros((len(self.classes_), self.n_features_in_)), self.log_priors_, "classes")
 
     def _scores(self, X: Floats) -> Floats:
         return np.tile(self.log_priors_, (len(X), 1))

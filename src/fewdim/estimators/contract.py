@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -28,6 +28,17 @@ class TuningPath:
 
     def table(self) -> pd.DataFrame:
         return pd.DataFrame(dict(self.columns))
+
+
+@dataclass(frozen=True)
+class ScoreRule:
+    """A linear method in full: its margins are `X @ slopes.T + intercepts`, after clipping to any limits."""
+
+    slopes: Floats  # (margins, variables)
+    intercepts: Floats
+    # One margin for each class; or for each pair, favouring its second class, which two classes always have.
+    margins: Literal["classes", "coupled pairs", "voting pairs"]
+    limits: Floats | None = None  # (2, variables)
 
 
 @dataclass(frozen=True)

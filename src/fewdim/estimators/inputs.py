@@ -193,6 +193,15 @@ def columns_by_name(X: Any, wanted: NDArray) -> Floats:
     return as_matrix(X.iloc[:, order] if isinstance(X, pd.DataFrame) else X[:, order], allow_missing=True)
 
 
+def numbers_in(X: Any, places: Ints) -> Floats:
+    """These columns of a frame, with NaN for whatever is no usable number."""
+    cells = (X.iloc[:, places] if isinstance(X, pd.DataFrame) else X[:, places.tolist()]).to_numpy()
+    if cells.dtype.kind not in "biuf":
+        flat = pd.to_numeric(pd.Series(cells.ravel(), dtype=object), errors="coerce")
+        cells = flat.to_numpy(dtype=np.float64, na_value=np.nan).reshape(cells.shape)
+    return np.where(np.abs(cells) <= LARGEST_VALUE, cells, np.nan)
+
+
 def as_frame(table: Any) -> pd.DataFrame:
     """Any frame, series or mapping of columns, with text for names and the rows numbered from 0."""
     if is_frame(table) and not isinstance(table, pd.DataFrame):

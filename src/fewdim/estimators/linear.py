@@ -7,7 +7,7 @@ import numpy as np
 from ..core.arrays import Floats, Ints
 from ..core.linear.lda import LinearRule
 from .base import Classifier
-from .contract import Contrasts
+from .contract import Contrasts, ScoreRule
 
 
 class LinearClassifier(Classifier):
@@ -30,6 +30,11 @@ class LinearClassifier(Classifier):
         if len(self.classes_) == 2:
             return Contrasts(self.coef_, [(self.classes_[1], self.classes_[0])])
         return Contrasts(self.coef_ - self.coef_.mean(axis=0), [(label, None) for label in self.classes_])
+
+    def score_rule(self) -> ScoreRule:
+        return ScoreRule(
+            self.coef_, self.intercept_, "coupled pairs" if len(self.classes_) == 2 else "classes"
+        )
 
     def decision_function(self, X: Any) -> Floats:
         """Textbook log-posteriors, with no temperature: the log-odds of the second of two classes, or

@@ -17,7 +17,7 @@ from ..core.folds import Folds
 from ..core.probability import make_largest
 from ..errors import InputError
 from .base import CrossValidates, Training
-from .contract import Contrasts, Importance
+from .contract import Contrasts, Importance, ScoreRule
 from .foreign import declared, fit_with_groups
 
 
@@ -140,6 +140,18 @@ class Pairwise(MetaEstimatorMixin, CrossValidates):
         if rules[0] is None:
             return None
         return Contrasts(np.vstack([rule.slopes for rule in rules]), [rule.sides[0] for rule in rules])
+
+    def score_rule(self) -> ScoreRule | None:
+        rules = [member.score_rule() for member in self.members()]
+        if len(rules) == 1 or rules[0] is None:
+            return rules[0]
+        if any(rule.limits is not None or rule.margins == "classes" for rule in rules):
+            return None
+        slopes, intercepts = (
+            np.vstack([rule.slopes for rule in rules]),
+            np.hstack([rule.intercepts for rule in rules]),
+        )
+        return ScoreRule(slopes, intercepts, "coupled pairs")
 
 
 def _rows_of(y: Ints, pair: tuple[int, int]) -> Ints:

@@ -20,6 +20,7 @@ from ..core.threads import own_threads
 from ..errors import InputError
 from ..parameters import whole_number
 from .base import CrossValidates, Selector, Training
+from .contract import ScoreRule
 from .linear import LinearClassifier
 
 MOST_VARIABLES = 500
@@ -154,6 +155,9 @@ class Panel(Selector, LinearClassifier, CrossValidates):
 
     def _scores(self, X: Floats) -> Floats:
         return super()._scores(X if self.limits_ is None else X.clip(*self.limits_))
+
+    def score_rule(self) -> ScoreRule:
+        return replace(super().score_rule(), limits=self.limits_)
 
     def tuned(self) -> dict[str, Any]:
         return {"variables": int(self.support_.sum())}

@@ -115,6 +115,9 @@ class PLSDACV(_PLSProjector, CrossValidates):
         Capped by the variables, and by the smallest training fold less 2.
     alpha : float
         1 takes the best dimension; smaller values give simpler models.
+    max_loss : float or None
+        With few rows, the test can tell no dimension from the best. If set, the dimension is at least the
+        first whose held-out loss, a smooth one, is within this of the least.
     cv : int, splitter or list of (train, test) pairs
     scale : "none", "unit" or "pareto"
     priors : None, "equal" or array of shape (classes,)
@@ -140,6 +143,7 @@ class PLSDACV(_PLSProjector, CrossValidates):
 
     max_components: int = 20
     alpha: float = 0.5
+    max_loss: float | None = None
     cv: Any = 10
     scale: str = "none"
     priors: Any = None
@@ -157,6 +161,11 @@ class PLSDACV(_PLSProjector, CrossValidates):
         held_out = fits.held_out(folds.fold_of, data.y)
         self.cv_correct_ = held_out.correct
         choice, scores, p_values = scorer.choose(self.cv_correct_, alpha)
+        if self.max_loss is not None:
+            losses = scorer.scores(np.square(np.clip(1 - held_out.margins, 0, 1.5)))
+            choice = max(
+                choice, int(np.argmax(losses <= losses.min() + real_number("max_loss", self.max_loss)))
+            )
         tried = {"n_components": np.arange(1, limit + 1), "tuning_score": scores, "p_value": p_values}
         self._path = TuningPath(tried, "n_components", choice)
         separation = self._keep_fit(fits, choice + 1)

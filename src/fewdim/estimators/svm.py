@@ -13,7 +13,7 @@ from ..core.scaling import SCALE_POWERS, apply_scaling, fit_scaling
 from ..errors import InputError
 from ..parameters import one_of, real_number
 from .base import Classifier
-from .contract import Contrasts
+from .contract import Contrasts, ScoreRule
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -74,6 +74,9 @@ class LinearSVM(Classifier):
 
     def linear_rule(self) -> Contrasts:
         return Contrasts(self.coef_, [(second, first) for first, second in combinations(self.classes_, 2)])
+
+    def score_rule(self) -> ScoreRule:
+        return ScoreRule(self.coef_, self.intercept_, "voting pairs")
 
     def _scores(self, X: Floats) -> Floats:
         margins = X @ self.coef_.T + self.intercept_

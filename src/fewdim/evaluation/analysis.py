@@ -8,8 +8,8 @@ import numpy as np
 from ..checks.findings import Finding
 from ..core.folds import Folds
 from ..errors import InputError, listing
-from ..estimators.preprocessor import SCALE_CHOICES, Preprocessor
-from ..parameters import one_of, whole_number
+from ..estimators.preprocessor import Preprocessor
+from ..parameters import real_number, whole_number
 from . import verdict as verdicts
 from .added_value import AddedValue, gain_p_value, variables_alone
 from .assessment import Assessment
@@ -20,6 +20,7 @@ from .ladder import Ladder, ladder_sizes, sizes_to_fit
 from .methods import BASELINE, METHODS, Method, Shape
 from .nested import Failure, rung_name, validate
 from .notes import data_notes
+from .operating_point import OperatingPoint, cut_off_for
 from .permutation import Permutations, require_permutations
 from .replicates import split_replicates
 from .result import Comparison, Outcome
@@ -45,29 +46,31 @@ class Plan:
     n_permutations: int = 0
     positive: Any = None
     progress: Progress | None = None
+    specificity: float | None = None
+    band_width: float | None = None
 
     @property
     def preprocessor(self) -> Preprocessor:
-        return Preprocessor(scale=self.scale, transformation=self.transform)
+        return Preprocessor(scale=self.scale, transformation=self.transform, band_width=self.band_width)
 
 
 def analyse(
     given: Given, methods: dict[str, Method], seed: int, plan: Plan, *, keep_method: bool
 ) -> Comparison:
-    one_of("scale", plan.scale, SCALE_CHOICES)
     require_permutations(plan.n_permutations, 0)
     limit = None if plan.max_variables is None else whole_number("max_variables", plan.max_variables)
-    study = Study.of(given, paired=plan.paired, transformation=plan.transform)
+    study = Study.of(given, preprocessor=plan.preprocessor, paired=plan.paired)
     require_known(unchecked := as_names(plan.unchecked), study)
     positive = _positive_class(plan.positive, study)
+    specificity = _specificity(plan.specificity, positive)
     test = None if plan.test is None else HeldOutTable.of(plan.test, study)
     repeats = outer_folds(study, plan.cv, plan.repeats, seed)
 
-    sizes = ladder_sizes(study.n_variables, limit)
+    sizes = ladder_sizes(study.n_candidates, limit)
     fitted = sizes_to_fit(methods, sizes)
     outcomes = _validate(study, methods, fitted, repeats, plan)
     found = {name: outcome.assessment for name, outcome in outcomes.items() if outcome.assessment}
-    ladder = Ladder.of(found, fitted, sizes, study.n_variables, limit, seed)
+    ladder = Ladder.of(found, fitted, sizes, study.n_candidates, limit, seed)
     choice = Choice.among(found, dict.fromkeys(methods, 0), seed) if keep_method else ladder.recommended
     chosen = choice.found
     if chosen.n_features > (limit or study.n_variables):
@@ -97,6 +100,13 @@ def analyse(
         study, repeats, shown, name, quoted, verdict, positive, seed, notes, p_value, findings, ladder
     )
     result.added_value, result.test_table = added, test
+    for own in found.values():
+        own.model.positive_ = positive
+        own.model.cut_off_ = (
+            None if positive is None or specificity is None else cut_off_for(own, positive, specificity)
+        )
+    if (cut_off := result.model.cut_off_) is not None:
+        result.threshold = OperatingPoint.of(found[name], cut_off, repeats, test)
     if study.site_names:
         result.new_sites = NewSites.of(study, chosen, plan.preprocessor, repeats[0], plan.n_jobs)
     if plan.n_permutations:
@@ -112,7 +122,7 @@ def _validate(
 ) -> dict[str, Outcome]:
     """The outcome of each method, and of the baseline, which every verdict needs."""
     everything = methods if BASELINE in methods else {BASELINE: METHODS[BASELINE]} | methods
-    shape = Shape(np.bincount(study.data.y), study.n_variables, plan.max_variables)
+    shape = Shape(np.bincount(study.data.y), study.n_candidates, plan.max_variables)
     skipped = {name: method.reason_to_skip(shape) for name, method in everything.items()}
     estimators = {name: method.build(shape) for name, method in everything.items() if not skipped[name]}
     ran = validate(study.data, estimators, plan.preprocessor, repeats, plan.n_jobs, plan.progress, sizes)
@@ -144,7 +154,7 @@ def _added_value(
 ) -> AddedValue | None:
     if study.data.design.covariates is None:
         return None
-    covariates, both = found[BASELINE], found[choice.name]
+    covariates, both = found[BASELINE], choice.found
     alone = variables_alone(study.data, both, plan.preprocessor, repeats, plan.n_jobs)
     models = [own for own in found.values() if own is not covariates] or [covariates]
     return AddedValue(covariates, alone, choice, gain_p_value(covariates, models, seed))
@@ -155,6 +165,14 @@ def _add_tests(assessments: list[Assessment], test: HeldOutTable | None) -> None
     for found, p_value in zip(assessments, assessments[0].scorer.choose(correct, 1.0)[2], strict=True):
         found.p_value = float(p_value)
         found.test = None if test is None else test.performance(found.model, ranks=found.ranks)
+
+
+def _specificity(given: Any, positive: int | None) -> float | None:
+    if given is None:
+        return None
+    if positive is None:
+        raise InputError("--specificity sets one class against the rest. Name that class with --positive.")
+    return real_number("specificity", given, 0.01, 0.9999)
 
 
 def _positive_class(positive: Any, study: Study) -> int | None:

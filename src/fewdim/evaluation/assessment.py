@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..core.arrays import Floats, Ints
+from ..core.arrays import Bools, Floats, Ints
 from ..core.folds import Folds
 from ..core.threads import lazy
 from ..estimators.base import Training
@@ -44,6 +44,7 @@ class Assessment(Performance):
     """
 
     model: Model
+    scores: Floats  # (repeats, rows, classes), before the model's temperature
     fold_columns: list[Ints | None]
     fold_preprocessing: list[str]
     p_value: float = 1.0
@@ -64,6 +65,7 @@ class Assessment(Performance):
             scores.argmax(axis=2),
             calibration.held_out_probabilities(repeats),
             model,
+            scores,
             [fit.columns for fit in fits],
             [fit.preprocessing for fit in fits],
             ranks=model.method.gives_scores and bool(model.support_.any() or model.covariates_),
@@ -90,12 +92,17 @@ class Assessment(Performance):
         return None if self.test is None else self.test.balanced_error
 
     @lazy
+    def fold_uses(self) -> Bools:
+        """Which variables each outer fold used, (folds, variables)."""
+        used = np.zeros((len(self.fold_columns), self.model.n_features_in_), dtype=bool)
+        for marks, columns in zip(used, self.fold_columns, strict=True):
+            marks[slice(None) if columns is None else columns] = True
+        return used
+
+    @property
     def stability(self) -> Floats:
         """For every variable, the share of the outer folds that used it."""
-        counts = np.zeros(self.model.n_features_in_)
-        for columns in self.fold_columns:
-            counts[slice(None) if columns is None else columns] += 1
-        return counts / len(self.fold_columns)
+        return self.fold_uses.mean(axis=0)
 
     def to_dict(self) -> dict[str, Any]:
         classes = [str(name) for name in self.model.classes_]

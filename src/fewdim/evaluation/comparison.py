@@ -31,6 +31,8 @@ def compare(
     paired: bool = False,
     unchecked: Any = None,
     max_variables: int | None = None,
+    specificity: float | None = None,
+    band_width: float | None = None,
     n_permutations: int = 0,
     positive: Any = None,
     progress: Progress | None = None,
@@ -66,6 +68,11 @@ def compare(
         What is known not to be a confounder or bookkeeping, such as a consequence of the class.
     max_variables : int or None
         Every method that selects keeps to it, and so does the recommended model.
+    specificity : float or None
+        Such as 0.95. Every model gets the cut-off that keeps so many of the other classes from being taken
+        for the positive one.
+    band_width : float or None
+        For spectra: select among bands of this width, in the unit of the columns' names.
     n_permutations : int
         Each permutation of the labels runs all the methods again, and takes the best.
     positive : the class that sensitivity refers to; by default the second of two
@@ -93,6 +100,8 @@ def compare(
         n_permutations,
         positive,
         progress,
+        specificity,
+        band_width,
     )
     return analyse(given, resolve_methods(methods, seed), seed, plan, keep_method=False)
 

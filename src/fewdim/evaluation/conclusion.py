@@ -36,7 +36,11 @@ def objections(result: "Comparison") -> list[str]:
 
 def remarks(result: "Comparison") -> list[str]:
     """What follows the model's figure."""
-    sentences = [] if result.is_overturned else [_test_set(result), _new_site(result), _direct_test(result)]
+    sentences = (
+        []
+        if result.is_overturned
+        else [_threshold(result), _test_set(result), _new_site(result), _direct_test(result)]
+    )
     sentences += [_covariates(result), _inputs(result), _more_samples(result)]
     sentences += [finding.sentence for finding in result.checks if finding.effect == "informs"]
     return [sentence for sentence in sentences if sentence]
@@ -52,7 +56,7 @@ def _figure(result: "Comparison") -> str:
         return f"Guessing has a balanced error of {result.chance:.3f}."
     figure = with_interval(result.balanced_error, result.interval, f"; guessing gives {result.chance:.3f}")
     method = result.methods[result.recommended].method or result.recommended
-    model = f"{method} with {counted(found.n_features, 'variable')}"
+    model = f"{method} with {counted(found.n_features, result.study.noun)}"
     if result.model.covariates_:
         model = f"{model} and the covariates" if found.n_features else "the covariates alone"
     if result.verdict == "beats-baseline":
@@ -65,6 +69,26 @@ def _figure(result: "Comparison") -> str:
         return f"The balanced error of {model}, {figure}, is no evidence about the classes."
     caution = " Treat its variables as leads." if result.verdict == "weak" else ""
     return f"The balanced error of {model} is {figure}.{caution}"
+
+
+def _threshold(result: "Comparison") -> str | None:
+    point = result.threshold
+    if point is None or not result.has_findings:
+        return None
+    cut_off, nested = point.cut_off, point.nested
+    sensitivity, specificity = (nested.rate(cut_off.positive, sensitivity=own) for own in (True, False))
+    sentence = (
+        f"For a specificity of {cut_off.specificity:g}, the model calls a sample "
+        f"{str(result.classes[cut_off.positive])!r} only above a probability of "
+        f"{cut_off.probability:.4g}. Its "
+        f"sensitivity is then {with_interval(*sensitivity)}, its specificity {with_interval(*specificity)} "
+        f"and its balanced error {nested.balanced_error:.3f}."
+    )
+    rates = point.test.rates(cut_off.positive) if point.test else {}
+    on_test = [
+        f"{name} {rates[name]:.3f}" for name in ("sensitivity", "specificity") if rates.get(name) is not None
+    ]
+    return f"{sentence} The test set gives {' and '.join(on_test)}." if on_test else sentence
 
 
 def _test_set(result: "Comparison") -> str | None:
@@ -114,11 +138,14 @@ def _covariates(result: "Comparison") -> str | None:
 def _inputs(result: "Comparison") -> str | None:
     model = result.model
     needed = int(model.required_variables().sum())
-    if not result.has_findings or needed <= model.support_.sum():
+    if not (result.has_findings and model.preprocessor_.per_sample) or needed <= model.support_.sum():
         return None
+    remedy = "For an assay of its own variables alone, use --transform log or none."
+    if model.preprocessor_.is_spectral:
+        remedy = "For an instrument with a few filters, use --band-width."
     return (
-        f"The model needs all {needed:,} variables measured, because it relates each to the whole sample. "
-        "For an assay of its own variables alone, use --transform log or none."
+        f"The model needs all {needed:,} variables measured, because it relates each to the whole "
+        f"sample. {remedy}"
     )
 
 

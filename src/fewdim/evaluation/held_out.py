@@ -8,14 +8,14 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..checks.findings import Finding
-from ..core.arrays import Ints
+from ..core.arrays import Floats, Ints
 from ..design.design import Design
 from ..errors import InputError, counted, listing
 from ..estimators.base import Rows
-from ..estimators.inputs import as_matrix, columns_by_name, encode_keys, is_frame
+from ..estimators.inputs import as_matrix, encode_keys, is_frame
 from ..estimators.preprocessor import Preprocessor
 from ..model.model import Model
-from ..model.new_rows import design_of_new_rows
+from ..model.new_rows import design_of_new_rows, matched_columns
 from .given import TableLike, ids_of
 from .intervals import rate_interval, with_interval
 from .performance import Performance
@@ -41,8 +41,7 @@ class HeldOutTable:
         """Checked before any work: `test` is (X, y), (X, y, groups) or a table."""
         X, labels, groups, metadata, ids = _parts(test)
         data = study.data
-        by_name = data.names is not None and is_frame(X)
-        matrix = columns_by_name(X, study.names) if by_name else as_matrix(X, allow_missing=True)
+        matrix, notes = _values(X, study)
         if matrix.shape != (shape := (len(labels), len(study.names))):
             raise InputError(
                 f"The test rows have shape {matrix.shape}, but their labels and X call for {shape}."
@@ -55,7 +54,6 @@ class HeldOutTable:
         y = y[data.n_classes :]
         if (y >= data.n_classes).all():
             raise InputError(f"No test row has one of the classes {listing(data.classes)}. Check its labels.")
-        notes = []
         if unlabelled := len(labels) - len(labelled):
             notes.append(f"Left out of the test error: {counted(unlabelled, 'row')} without a label.")
         if new := int(np.sum(y >= data.n_classes)):
@@ -72,6 +70,17 @@ class HeldOutTable:
         return Performance(
             self.y, self.design, found.argmax(axis=2), found, ranks=ranks, cross_validated=False
         )
+
+
+def _values(X: Any, study: Study) -> tuple[Floats, list[str]]:
+    """In the training table's columns, with any note on how."""
+    data = study.data
+    if data.names is None or not is_frame(X):
+        return as_matrix(X, allow_missing=True), []
+    on_axis = study.preprocessor.is_spectral
+    everything = np.ones(len(data.names), dtype=bool)
+    matrix, _, note = matched_columns(X, data.names, everything, on_axis=on_axis, source="the test table")
+    return matrix, [note] if note else []
 
 
 def _parts(test: Any) -> tuple[Any, NDArray, Any, Any, NDArray]:

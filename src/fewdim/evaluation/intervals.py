@@ -2,7 +2,7 @@
 
 import numpy as np
 from scipy.optimize import brentq
-from scipy.special import stdtrit
+from scipy.special import ndtri, stdtrit
 
 from ..core.arrays import Floats
 from ..core.mcnemar import Scorer
@@ -51,6 +51,14 @@ def auc_interval(auc: float, size: float, n_classes: int) -> Interval:
     inside = float(np.clip(auc, 1e-9, 1 - 1e-9))
     low, high = (float(brentq(excess, inside, end)) if abs(end - auc) > 1e-9 else end for end in (0.0, 1.0))
     return low, high
+
+
+def size_at_cut_off(sensitivity: float, size: float, specificity: float, n_negatives: float) -> float:
+    """The trials that a sensitivity is worth if its cut-off is estimated too (Linnet 1987, binormal)."""
+    rate = (size * sensitivity + 1) / (size + 2)
+    squared_slope = np.exp(ndtri(specificity) ** 2 - ndtri(rate) ** 2)
+    variance = rate * (1 - rate) / size + squared_slope * specificity * (1 - specificity) / n_negatives
+    return float(rate * (1 - rate) / variance)
 
 
 def growth_to_halve(rate: float, size: float) -> float:

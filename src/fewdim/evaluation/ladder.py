@@ -75,8 +75,8 @@ class Ladder:
             for size, rung in self.rungs.items()
         ]
 
-    def table(self, *, with_names: bool) -> pd.DataFrame:
-        rows = self.rows(with_names=with_names)
+    def table(self) -> pd.DataFrame:
+        rows = self.rows(with_names=True)
         table = figure_table({row["size"]: row for row in rows}, "size")
         table.insert(1, "interval", [tuple(row["interval"]) for row in rows])
         return table.assign(

@@ -96,7 +96,7 @@ METHODS: dict[str, Method] = {
     ),
     "plsda": Method(
         "PLS-DA with the number of components chosen by McNemar's test",
-        lambda shape: _by_pairs(PLSDACV(**_BALANCED), shape),
+        lambda shape: _by_pairs(PLSDACV(max_loss=0.01, **_BALANCED), shape),
     ),
     "svm": Method("a linear support vector machine", lambda shape: LinearSVM(priors="equal"), _too_tall),
     RIDGE: Method(

@@ -44,8 +44,10 @@ class _Task:
     sizes: Sizes
 
 
-def without_rows(data: Training) -> Training:
-    return replace(data, X=np.empty((len(data.y), 0)), names=None)
+def without_rows(data: Training, preprocessor: Preprocessor | None) -> Training:
+    """What travels with every task. Only bands need the names."""
+    names = data.names if preprocessor and preprocessor.band_width else None
+    return replace(data, X=np.empty((len(data.y), 0)), names=names)
 
 
 def validate(
@@ -83,7 +85,7 @@ def fit_splits(
     idle = isinstance(n_jobs, int) and n_jobs != 0 and effective_n_jobs(n_jobs) > len(splits)
     apart = idle or len(data.y) > _LONG_TASK_ROWS
     batches = [{name: estimators[name]} for name in reversed(estimators)] if apart else [estimators]
-    labels = without_rows(data)
+    labels = without_rows(data, preprocessor)
     tasks = [
         _Task(labels if split else replace(labels, names=data.names), batch, preprocessor, split, sizes or {})
         for batch in batches

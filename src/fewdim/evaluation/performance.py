@@ -114,7 +114,17 @@ class Performance:
         if not weights.any():
             return np.nan, (np.nan, np.nan)
         rate = float(np.average(right.mean(axis=0), weights=weights))
-        return rate, intervals.rate_interval(rate, self._size(weights, right))
+        return rate, intervals.rate_interval(rate, self.rate_size(k, sensitivity=sensitivity))
+
+    def rates(self, k: int) -> dict[str, Any]:
+        """Both, with their intervals; None where there are no rows for one."""
+        figures: dict[str, Any] = {}
+        for name in ("sensitivity", "specificity"):
+            rate, interval = self.rate(k, sensitivity=name == "sensitivity")
+            figures[name], figures[f"{name}_interval"] = (
+                (None, None) if np.isnan(rate) else (rate, list(interval))
+            )
+        return figures
 
     def rate_size(self, k: int, *, sensitivity: bool) -> float:
         return self._size(*self._trials(k, sensitivity))

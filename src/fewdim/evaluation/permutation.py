@@ -83,7 +83,7 @@ def permutation_test(
     >>> permutation_test(PLSDACV(), data.X, data.y, n_permutations=99).p_value
     0.01
     """
-    study, seed = Study.of(Given.of(X, y, groups)), resolve_seed(random_state)
+    study, seed = Study.of(Given.of(X, y, groups), preprocessor=Preprocessor()), resolve_seed(random_state)
     [method] = resolve_methods({"estimator": estimator}, seed).values()
     estimator, preprocessor = method.build(Shape(np.bincount(study.data.y), len(study.names))), None
     if isinstance(estimator, Model):  # its calibration changes no prediction
@@ -117,7 +117,7 @@ class Permutations:
         if (plsda := self._plain_plsda()) is not None:
             clone(plsda).fit(X, self.data.y, self.data.design.groups)  # checks the settings and the values
             size = int(np.clip(500_000 // len(X) ** 2, 1, 50))
-        light = replace(self, data=without_rows(self.data))
+        light = replace(self, data=without_rows(self.data, self.preprocessor))
         tasks = [(light, range(part.start, part.stop)) for part in blocks(n_permutations + 1, size)]
         scores = np.concatenate(run_tasks(_scores, X, tasks, n_jobs, progress))
         return PermutationResult(float(scores[0]), scores[1:], self.scoring)
@@ -152,7 +152,8 @@ class Permutations:
         [estimator, *others] = self.estimators.values()
         if others or self.preprocessor or type(estimator) is not PLSDACV or not isinstance(estimator.cv, int):
             return None
-        return estimator if len(self.data.y) <= 1000 and self.n_folds * estimator.cv <= 200 else None
+        is_small = len(self.data.y) <= 1000 and self.n_folds * estimator.cv <= 200
+        return estimator if is_small and estimator.max_loss is None else None
 
     def _refitted(self, data: Training, folds: Folds) -> Bools:
         """Which rows each estimator gets right, (estimators, rows)."""

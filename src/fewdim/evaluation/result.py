@@ -14,16 +14,20 @@ from ..core.arrays import Floats, Ints
 from ..core.folds import Folds
 from ..core.threads import lazy
 from ..errors import InputError
+from ..estimators.contract import Importance
 from ..model.model import Model
 from ..parameters import whole_number
 from . import conclusion, summary
 from .added_value import AddedValue
 from .assessment import Assessment
 from .held_out import HeldOutTable
+from .importance import importance_in
 from .ladder import Ladder
 from .methods import PANEL
+from .operating_point import OperatingPoint
 from .performance import Performance, figure_table
 from .permutation import PermutationResult
+from .regions import Regions
 from .sites import NewSites
 from .study import Study
 from .substitutes import LARGEST_PANEL, find_substitutes, stability_with
@@ -60,6 +64,8 @@ class Comparison:
     checks : list of `Finding`: what the checks found, all of which `conclusion()` says
     sites : DataFrame with one row for each site, held out in turn; or None
     covariates : DataFrame with the rows "covariates", "variables" and "both"; or None
+    threshold : with `specificity`, the model's `cut_off` and its `nested` performance; or None
+    regions : for spectra, a DataFrame of the stretches of the axis that the model rests on; or None
     test : the recommended model's `Performance` on the test set, or None
     folds : int array of shape (repeats, rows), the outer fold that held each row out
     methods : dict from name to `Outcome`; `result[name]` is its `Assessment`
@@ -83,6 +89,7 @@ class Comparison:
     added_value: AddedValue | None = None
     test_table: HeldOutTable | None = None
     permutation: PermutationResult | None = None
+    threshold: OperatingPoint | None = None
 
     def __getitem__(self, name: str) -> Assessment:
         outcome = self.methods[name]
@@ -101,7 +108,7 @@ class Comparison:
 
     @property
     def ladder(self) -> pd.DataFrame:
-        return self.choices.table(with_names=True)
+        return self.choices.table()
 
     def panel(self, size: int) -> Model:
         """The model of the ladder with at most so many variables, whatever the verdict."""
@@ -133,6 +140,11 @@ class Comparison:
     @property
     def test(self) -> Performance | None:
         return self[self.recommended].test
+
+    @property
+    def decisions(self) -> Performance:
+        """How the model's own decisions did on held-out rows: at its cut-off, if it has one."""
+        return self[self.recommended] if self.threshold is None else self.threshold.nested
 
     @property
     def sites(self) -> pd.DataFrame | None:
@@ -179,13 +191,32 @@ class Comparison:
     def substitutes(self) -> dict[int, Ints]:
         """From each column of a panel to those that are close to it. Empty unless the model selects."""
         panel = np.flatnonzero(self.model.support_)
-        is_panel = 0 < len(panel) < self.study.n_variables and len(panel) <= LARGEST_PANEL
-        return find_substitutes(self.study.units, panel) if is_panel else {}
+        is_panel = 0 < len(panel) < self.study.n_candidates and len(panel) <= LARGEST_PANEL
+        return find_substitutes(self.study.units, panel) if is_panel and self._regions is None else {}
 
     @lazy
     def stability_by_column(self) -> Floats:
-        found = self[self.recommended]
-        return stability_with(self.substitutes, found.stability, found.fold_columns)
+        uses = self[self.recommended].fold_uses
+        shares = stability_with(self.substitutes, uses)
+        if (regions := self._regions) is not None:
+            for members, share in zip(regions.members, regions.stability(uses), strict=True):
+                shares[members] = np.maximum(shares[members], share)
+        return shares
+
+    @lazy
+    def importance(self) -> Importance:
+        return importance_in(self.model, self.study.data)
+
+    @lazy
+    def _regions(self) -> Regions | None:
+        if not (self.model.preprocessor_.is_spectral and self.model.support_.any()):
+            return None
+        return Regions.of(self[self.recommended], self.importance.values)
+
+    @property
+    def regions(self) -> pd.DataFrame | None:
+        uses = self[self.recommended].fold_uses
+        return self._regions and self._regions.table(self.study.names, self.importance.values, uses)
 
     @property
     def stability(self) -> pd.Series:
@@ -221,7 +252,7 @@ class Comparison:
 
     def test_predictions(self) -> pd.DataFrame:
         """The recommended model's prediction and probabilities for each labelled row of the test set."""
-        table, found = self.test_table, self.test
+        table, found = self.test_table, self.test if self.threshold is None else self.threshold.test
         if table is None or found is None:
             raise InputError("This result has no test set. Run compare with test.")
         columns = {

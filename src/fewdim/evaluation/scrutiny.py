@@ -8,6 +8,7 @@ from ..checks.factors import factors_of
 from ..checks.findings import Finding
 from ..checks.totals import gaps_suspect, only_totals, totals_suspect
 from ..errors import InputError, listing
+from ..preprocessing.steps import Rarefy
 from .assessment import Assessment
 from .replicates import advice_on_groups
 from .study import Study
@@ -38,13 +39,13 @@ def scrutinise(
     findings: list[Finding | None] = []
     if is_finding:
         gaps = gaps_suspect(data.X, data.y, units) if study.n_missing and GAPS not in unchecked else None
-        is_rarefied = found.model.preprocessor_.transformation_ == "rarefy"  # which leaves no trace of them
+        is_rarefied = found.model.preprocessor_.has(Rarefy)  # which leaves no trace of them
         suspects = [*map(Suspect.of_column, factors), *filter(None, [gaps, None if is_rarefied else totals])]
         findings += _confounders(
             suspects, Evidence(units, found.probabilities[:, rows], data.y, data.design, seed)
         )
         findings.append(bookkeeping(data.X, study.names, found.model.support_, units, unchecked, seed))
-    elif totals and study.transformation == "auto":
+    elif totals and study.is_automatic:
         findings.append(only_totals(totals))
     named = {name for finding in findings if finding for name in finding.columns}
     findings.append(left_out([factor for factor in factors if factor.name not in named], units))
@@ -57,7 +58,7 @@ def scrutinise(
 def _totals(study: Study, found: Assessment) -> Suspect | None:
     """No suspect if the user chose to keep the totals."""
     preprocessor = found.model.preprocessor_
-    if study.transformation != "auto" and not preprocessor.per_sample:
+    if not (study.is_automatic or preprocessor.per_sample):
         return None
     beside = preprocessor.beside_totals()
     return totals_suspect(

@@ -21,6 +21,7 @@ from ..estimators.base import Training, default_names
 from ..estimators.inputs import as_matrix, column_names, encode_keys, encode_labels
 from ..estimators.preprocessor import Preprocessor, observed_columns
 from ..parameters import whole_number
+from ..preprocessing.spectral_steps import Pretreatment
 from .given import Given
 from .replicates import advice_on_groups, with_near_copies, with_ordered_replicates
 
@@ -39,21 +40,24 @@ class Study:
     metadata: pd.DataFrame  # what else is known of the rows, and may explain a finding
     independent: bool  # as the caller declared
     declared_groups: Ints | None  # `data.design` also has those that were found
-    transformation: str  # as asked for
+    preprocessor: Preprocessor  # as asked for, and fitted to all the rows
+    prepared: Floats  # all the rows, for checks and tests; no model is fitted to these
     site_names: list[str] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
 
     @classmethod
-    def of(cls, given: Given, *, paired: bool = False, transformation: str = "auto") -> "Study":
+    def of(cls, given: Given, *, preprocessor: Preprocessor, paired: bool = False) -> "Study":
         matrix = as_matrix(given.X, allow_missing=True)
-        Preprocessor(transformation=transformation).check(matrix)
+        preprocessor.check(matrix)
         classes, y = encode_labels(given.y, len(matrix))
         groups = encode_keys(given.groups, len(matrix))
         data = Training(matrix, y, classes, Design(groups), names=column_names(given.X))
         ids = np.arange(len(y)) if given.ids is None else given.ids
         findings = [given.grouping] if given.grouping else []
         _require_enough(data, findings)
-        study = cls(data, ids, given.metadata, given.independent, groups, transformation, findings=findings)
+        fitted = replace(preprocessor, scale="auto")
+        prepared = fitted.learn(matrix, y, Design(), data.names)
+        study = cls(data, ids, given.metadata, given.independent, groups, fitted, prepared, findings=findings)
         if given.site is not None:
             study = study._with_sites(given.site)
         if given.covariates is not None:
@@ -117,6 +121,7 @@ class Study:
         return replace(
             self,
             data=self.data.subset(rows),
+            prepared=self.prepared[rows],
             ids=self.ids[rows],
             metadata=self.metadata.reindex(rows).reset_index(drop=True),
             declared_groups=declared,
@@ -129,20 +134,36 @@ class Study:
             is_text = self.ids.dtype.kind in "OU" and all(isinstance(name, str) for name in self.ids)
             groups, finding = find_subjects(data.X, data.y, self.ids if is_text else None, self.metadata)
             study = self._with(finding, groups=groups)
-        design, finding = with_near_copies(self.prepared(), data.y, study.data.design, self.ids)
+        values = self.prepared
+        if self.is_automatic and self.preprocessor.has(
+            Pretreatment
+        ):  # a derivative is mostly a replicate's noise
+            values = Preprocessor(transformation="none").learn(data.X, data.y, Design())
+        design, finding = with_near_copies(values, data.y, study.data.design, self.ids)
         study = study._with(finding, groups=design.groups)
         if data.design.groups is None:
             design, finding = with_ordered_replicates(data.X, data.y, design, self.ids)
             study = study._with(finding, groups=design.groups)
         return study
 
-    def prepared(self) -> Floats:
-        """All the rows, for checks and tests. No model is fitted to these."""
-        return Preprocessor(transformation=self.transformation).learn(self.data.X, self.data.y, Design())
+    @property
+    def is_automatic(self) -> bool:
+        """Whether the transform follows from the data alone."""
+        return self.preprocessor.transformation == "auto" and self.preprocessor.band_width is None
+
+    @property
+    def noun(self) -> str:
+        """What the candidates are called."""
+        return "variable" if self.preprocessor.band_width is None else "band"
+
+    @lazy
+    def n_candidates(self) -> int:
+        """What a method can choose from: the variables, or the bands."""
+        return int(self.preprocessor.live_outputs().sum())
 
     @lazy
     def units(self) -> Units:
-        return Units.of(self.prepared(), self.data.y, self.data.design)
+        return Units.of(self.prepared, self.data.y, self.data.design)
 
     @property
     def names(self) -> NDArray[np.object_]:

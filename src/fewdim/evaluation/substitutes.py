@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..checks.difference import Units, unit_columns
-from ..core.arrays import Floats, Ints
+from ..core.arrays import Bools, Floats, Ints
 from ..core.sampling import sample_rows
 from ..core.threads import blocks
 
@@ -29,12 +29,9 @@ def find_substitutes(units: Units, panel: Ints) -> dict[int, Ints]:
     return found
 
 
-def stability_with(substitutes: dict[int, Ints], own: Floats, fold_columns: list[Ints | None]) -> Floats:
+def stability_with(substitutes: dict[int, Ints], fold_uses: Bools) -> Floats:
     """The share of the folds that used each variable or one of its substitutes."""
-    used = np.zeros((len(fold_columns), len(own)), dtype=bool)
-    for marks, columns in zip(used, fold_columns, strict=True):
-        marks[slice(None) if columns is None else columns] = True
-    shares = own.copy()
+    shares = fold_uses.mean(axis=0)
     for column, others in substitutes.items():
-        shares[column] = used[:, [column, *others]].any(axis=1).mean()
+        shares[column] = fold_uses[:, [column, *others]].any(axis=1).mean()
     return shares

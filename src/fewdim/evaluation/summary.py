@@ -68,9 +68,9 @@ def _recommended_summary(result: "Comparison") -> dict[str, Any]:
         entries["new_site"] = result.new_sites.pooled.figures()
     if result.positive is not None:
         entries["positive"] = str(result.classes[result.positive])
-        for name in ("sensitivity", "specificity"):
-            entries[name], interval = found.rate(result.positive, sensitivity=name == "sensitivity")
-            entries[f"{name}_interval"] = list(interval)
+        entries |= result.decisions.rates(result.positive)
+    if result.regions is not None and not result.is_overturned:
+        entries["regions"] = result.regions.reset_index().to_dict("records")
     return entries
 
 
@@ -99,6 +99,7 @@ def summary(result: "Comparison") -> dict[str, Any]:
         "checks": [finding.to_dict() for finding in result.checks],
         "sites": result.new_sites and result.new_sites.rows(),
         "covariates": added and added.rows() | {"p_value": added.p_value},
+        "threshold": result.threshold and result.threshold.to_dict(),
         "test": _test_summary(result),
         "permutation": result.permutation and result.permutation.to_dict(),
     }

@@ -1,5 +1,6 @@
 """Tables as people save them: what every command reads through."""
 
+import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
@@ -10,17 +11,20 @@ import pandas as pd
 
 from ..checks.findings import Finding
 from ..errors import InputError
+from ..preprocessing.axis import positions_of
 from .formats.column_names import NameList, left_out, split_list
 from .formats.files import FilePath
 from .formats.grid import Grid
+from .formats.sources import SpectrumFiles
 from .roles import measurements
 from .roles.labels import as_known, choose_classes, only_label, question_about_na, typed
 from .roles.metadata import read_metadata
 from .roles.replicates import found_groups, named_groups
+from .roles.required import Needs
 from .roles.samples import Samples, Source, orient_by_label
 from .roles.second_files import second_grid
 from .roles.summaries import summary_samples
-from .roles.variables import choose_variables, find_required, orient_by_required
+from .roles.variables import choose_variables
 
 
 @dataclass(eq=False)
@@ -107,6 +111,7 @@ def read_table(
     Parameters
     ----------
     path : path
+        A table, an instrument's file, or a folder of spectra whose classes are in `labels`.
     target : str, optional
         The column or row of labels. By default, the only plausible one.
     groups : list of str or "none", optional
@@ -147,6 +152,8 @@ def read_table(
     grid, notes = samples.data, samples.notes
     group_names, is_independent = _group_names(groups, samples)
     described = {name: samples.locate(name, "Metadata") for name in split_list(metadata, samples.has)}
+    if labels is None and target is None and ask and os.path.isdir(os.path.expanduser(path)):
+        raise InputError(f"{path} is a folder of spectra. Give their classes with --labels, by file name.")
     label_column = _target_column(samples, source, [*group_names, *described], ask)
     target_name = None if label_column is None else samples.annotations.names[label_column]
     rows, texts = _labelled_rows(samples, label_column, classes, ask)
@@ -158,7 +165,7 @@ def read_table(
     group_columns = {column for name in group_names for column in grid.finder.fits(name)}
     taken |= group_columns if id_column is None else {*group_columns, id_column}
 
-    codes = None if names is None else second_grid(names, source.path, grid, None)
+    codes = None if names is None else second_grid(names, path, grid, None)
     columns, reasons, shown = choose_variables(samples, rows, texts, taken, variables, drop, rank, codes)
     numbers = measurements.values(grid, rows, columns)
     ids, id_name = samples.ids(id_column)
@@ -183,9 +190,11 @@ def read_table(
 
 
 def read_new_samples(
-    path: FilePath,
+    path: FilePath | SpectrumFiles,
     required: Iterable[str],
     *,
+    trained_on: Iterable[str] | None = None,
+    on_axis: bool = False,
     known_classes: Iterable[object] | None = None,
     absent: str | None = None,
     target: str | None = None,
@@ -196,6 +205,8 @@ def read_new_samples(
 ) -> Table:
     """Read every sample of a file, with exactly the `required` columns in that order.
 
+    Any others that the model was `trained_on` come too, and then that is the order. With `on_axis`, the names
+    are positions, to which spectra on another axis are interpolated.
     `aliases` maps a required name to a code that the file may use instead, and `absent="zero"` fills the
     columns that it lacks. If the file has the column `target`, `y` holds its labels, spelled as in
     `known_classes`, with None where a label is empty. `Table.metadata` holds exactly the columns that
@@ -203,16 +214,14 @@ def read_new_samples(
     """
     if absent not in (None, "zero"):
         raise InputError(f"--absent can only be 'zero', not {absent!r}.")
-    wanted, codes = [str(name) for name in required], aliases or {}
-    source = Source(path, target, **options)
-    samples = source.open(partial(orient_by_required, required=wanted, aliases=codes), keep_empty=True)
+    wanted = [str(name) for name in required]
+    everything = wanted if trained_on is None else [str(name) for name in trained_on]
+    on_axis = on_axis and positions_of(everything) is not None
+    needs = Needs(wanted, everything, aliases or {}, on_axis, absent == "zero")
+    source = Source(path, target, axis=everything if on_axis else None, **options)
+    samples = source.open(needs.orient, keep_empty=True)
     grid, notes = samples.data, samples.notes
-    columns = find_required(grid, wanted, codes, absent == "zero", notes)
-    rows = np.arange(grid.n_rows)
-    numbers = measurements.values(grid, rows, columns[columns >= 0])
-    if (columns < 0).any():
-        present, numbers = numbers, np.zeros((grid.n_rows, len(wanted)))
-        numbers[:, columns >= 0] = present
+    (numbers, names, columns), rows = needs.read(grid, notes), np.arange(grid.n_rows)
     described = {name: samples.locate(name, "Metadata") for name in split_list(metadata, samples.has)}
     taken, y = {*columns.tolist(), *(column for owner, column in described.values() if owner is grid)}, None
     texts = np.full(len(rows), "", dtype=object)
@@ -231,7 +240,7 @@ def read_new_samples(
     taken |= {column for name in group_names for column in grid.finder.fits(name)}
     ignored = [name for column, name in enumerate(grid.names) if column not in taken and column != id_column]
     notes += left_out(ignored, grid.noun, "that the model does not need", verb="Ignored")
-    X, about = pd.DataFrame(numbers, columns=wanted, copy=False), _metadata(samples, described, rows)
+    X, about = pd.DataFrame(numbers, columns=names, copy=False), _metadata(samples, described, rows)
     target_name = None if y is None else str(y.name)
     return Table(X, y, keys, ids, notes, target_name, id_name, metadata=about, group_names=group_names)
 

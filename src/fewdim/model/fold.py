@@ -11,10 +11,12 @@ from sklearn.base import clone
 from ..core.arrays import Bools, Floats, Ints
 from ..core.calibration import Calibration
 from ..core.probability import IMPOSSIBLE, LEAST_PROBABILITY
+from ..core.threads import lazy
 from ..estimators.base import Training
 from ..estimators.foreign import declared, fit_with_groups
 from ..estimators.preprocessor import Preprocessor
 from .covariates import CovariateRule
+from .novelty import Novelty
 
 Split = tuple[Ints, Ints]
 
@@ -42,7 +44,7 @@ class Fold:
         weigh: bool = True,
     ) -> None:
         training = data if split is None else data.subset(split[0])
-        self.training = training
+        self.training, self._all_raw = training, data.X
         self.held_out = data.rows.subset(np.arange(0) if split is None else split[1])
         self.preprocessor: Any = preprocessor and clone(preprocessor)
         self.covariate_rule, self._inner = None, list[tuple[Ints, Fold]]()
@@ -53,7 +55,7 @@ class Fold:
             )
         if self.preprocessor:
             self.training = replace(
-                training, X=self.preprocessor.learn(training.X, training.y, training.design)
+                training, X=self.preprocessor.learn(training.X, training.y, training.design, data.names)
             )
         if self.preprocessor and split is not None:
             self.held_out = self.held_out._replace(X=self.preprocessor.apply(*self.held_out))
@@ -95,7 +97,16 @@ class Fold:
 
     def used_variables(self, fitted: Any) -> Bools:
         method = declared(fitted)
-        return self.preprocessor.observed_ & (method.used_variables() if method.selects else True)
+        return self._live & (method.used_variables() if method.selects else True)
+
+    @lazy
+    def _live(self) -> Bools:
+        return self.preprocessor.live_outputs()
+
+    @lazy
+    def novelty(self) -> Novelty:
+        """Of a fold without a split. All its models share it."""
+        return Novelty.fit(self._all_raw, self.training, self.preprocessor.observed_, self._live)
 
 
 def inner_folds(data: Training, preprocessor: Preprocessor | None, cv: Any) -> Iterator[tuple[Ints, Fold]]:

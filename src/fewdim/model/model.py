@@ -1,7 +1,8 @@
 """Preprocessing, one method and its calibration, as a classifier that finds its columns by name."""
 
+import warnings
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -11,17 +12,20 @@ from sklearn.utils.validation import check_is_fitted
 
 from ..core.arrays import Bools, Floats, Ints
 from ..core.calibration import Calibration
-from ..core.probability import probabilities
+from ..core.probability import class_priors, probabilities
 from ..errors import InputError
 from ..estimators.base import CrossValidates, Rows
 from ..estimators.contract import Contrasts, Importance
 from ..estimators.foreign import declared
-from ..estimators.inputs import column_names, columns_by_name, require_unique
+from ..estimators.inputs import column_names, require_unique, resolve_priors
 from ..estimators.preprocessor import Preprocessor
 from ..preprocessing.design_steps import CentrePairs
+from .cut_off import CutOff, class_shares
 from .fold import Fit, Fold, class_scores, inner_folds, scores_in
-from .new_rows import design_of_new_rows
-from .novelty import fit_domain
+from .formula import Formula
+from .new_rows import design_of_new_rows, matched_columns
+from .novelty import Novelty
+from .pls_domain import fit_domain
 
 
 @dataclass(eq=False, repr=False)
@@ -29,7 +33,7 @@ class Model(MetaEstimatorMixin, CrossValidates):
     """What `compare` returns and a model file holds.
 
     A frame's columns are matched by name, in any order, and only `required_features_` need be there.
-    Missing values are filled in as they were in training.
+    Spectra on another axis are interpolated. Missing values are filled in as they were in training.
 
     Parameters
     ----------
@@ -52,7 +56,10 @@ class Model(MetaEstimatorMixin, CrossValidates):
     paired_ : bool
         Whether prediction needs each subject's samples together, with their `groups`.
     temperature_ : float
-    domain_ : the limits behind `outlier_scores`, or None unless the method is PLS
+    priors_ : array of shape (classes,)
+        The classes' shares that the probabilities assume.
+    cut_off_ : what `predict` decides by, with its `probability` and `specificity`; or None
+    domain_ : the limits of T² and Q, or None unless the method is PLS
 
     Examples
     --------
@@ -65,6 +72,11 @@ class Model(MetaEstimatorMixin, CrossValidates):
 
     selects = True
     _allows_missing = True
+    # A file from an earlier release has none of these.
+    novelty_ = cast(Novelty | None, None)
+    cut_off_ = cast(CutOff | None, None)
+    priors_ = cast(Floats | None, None)
+    positive_ = cast(int | None, None)
 
     estimator: Any
     _: KW_ONLY
@@ -99,10 +111,17 @@ class Model(MetaEstimatorMixin, CrossValidates):
         self.classes_, self.n_features_in_, self.temperature_ = data.classes, data.X.shape[1], 1.0
         self.support_ = fold.used_variables(self.estimator_)
         self.domain_ = fit_domain(data, self.members(), self.support_, self.preprocessor_.scale_)
+        self.novelty_, self.cut_off_, self.positive_ = fold.novelty, None, None
+        counts = np.bincount(data.y, minlength=data.n_classes).astype(np.float64)
+        self.priors_ = class_priors(counts, self._stated_priors())
         if data.names is not None:  # the method saw a bare array, but should speak of its variables by name
             for part in (self, self.method, *self.members()):
                 part.feature_names_in_ = data.names
         return self
+
+    def _stated_priors(self) -> Floats | None:
+        """None for the training shares."""
+        return resolve_priors(self.template().get_params().get("priors"), len(self.classes_))
 
     def calibrate(self, scores: Floats, y: Ints, priors: Floats | None) -> Calibration:
         """Set the temperature from the scores, (repeats, rows, classes), of folds that repeated the fit."""
@@ -153,21 +172,35 @@ class Model(MetaEstimatorMixin, CrossValidates):
     def required_features_(self) -> NDArray[np.object_]:
         return self._input_names()[self.required_variables()]
 
+    def formula(self) -> Formula:
+        """For a linear method, all the arithmetic from raw values to probabilities."""
+        check_is_fitted(self)
+        return Formula.of(self)
+
     def _new_rows(self, X: Any) -> Floats:
+        return self._given_values(X, others=False)[0]
+
+    def _given_values(self, X: Any, *, others: bool) -> tuple[Floats, Bools]:
+        """With the mask of the columns that X has."""
         check_is_fitted(self)
         names, required = column_names(X), self.required_features_
         if names is None or not (self.given_names() is not None or set(names) >= set(required) > set()):
-            return super()._new_rows(X)
-        matrix = np.full((len(X), self.n_features_in_), np.nan)
-        if len(required):
-            matrix[:, self.required_variables()] = columns_by_name(X, required)
-        return matrix
+            return super()._new_rows(X), np.ones(self.n_features_in_, dtype=bool)
+        on_axis = self.preprocessor_.is_spectral
+        matrix, given, note = matched_columns(
+            X, self._input_names(), self.required_variables(), on_axis=on_axis, others=others
+        )
+        if note:
+            warnings.warn(note, stacklevel=5)
+        return matrix, given
 
     def rows(self, X: Any, groups: Any = None) -> Rows:
         """New rows, checked once, with their subjects and covariates. They can stand in for X."""
         if isinstance(X, Rows):
             return X
-        matrix = self._new_rows(X)
+        return self._with_design(self._new_rows(X), X, groups)
+
+    def _with_design(self, matrix: Floats, X: Any, groups: Any) -> Rows:
         codings = self.covariate_rule_.codings if self.covariate_rule_ else []
         return Rows(matrix, design_of_new_rows(X, groups, len(matrix), codings, paired=self.paired_))
 
@@ -178,22 +211,59 @@ class Model(MetaEstimatorMixin, CrossValidates):
             return scores
         return scores / self.method_temperature_ + self.covariate_rule_.scores(rows.design)
 
-    def predict(self, X: Any, groups: Any = None) -> NDArray:
-        """The class of each row. A paired model needs `groups`: each row's subject."""
-        winners = self._scores(self.rows(X, groups)).argmax(axis=1)
-        return self.classes_[winners]
+    def _calibrated_scores(self, rows: Rows, prevalence: Any) -> Floats:
+        scores = self._scores(rows) / self.temperature_
+        if prevalence is None:
+            return scores
+        return scores + np.log(self.class_shares(prevalence) / self.class_shares(None))
 
-    def predict_proba(self, X: Any, groups: Any = None) -> Floats:
-        """Probabilities of shape (rows, classes), in the order of `classes_`."""
-        return probabilities(self._scores(self.rows(X, groups)), self.temperature_)
+    def class_shares(self, prevalence: Any) -> Floats:
+        """Each class's share under a `prevalence` as `predict_proba` takes it."""
+        priors = self._stated_priors() if self.priors_ is None else self.priors_
+        if priors is None:
+            raise InputError("This model file does not say which shares its classes had. Fit it again.")
+        positive = 1 if self.positive_ is None and len(priors) == 2 else self.positive_
+        return priors if prevalence is None else class_shares(prevalence, self.classes_, positive, priors)
+
+    def predict(self, X: Any, groups: Any = None, *, prevalence: Any = None) -> NDArray:
+        """The class of each row: the likeliest, or as `cut_off_` decides, which no prevalence moves.
+
+        A paired model needs `groups`: each row's subject.
+        """
+        rows = self.rows(X, groups)
+        if self.cut_off_ is not None:
+            return self.classes_[self.cut_off_.winners(self._calibrated_scores(rows, None))]
+        return self.classes_[self.predict_proba(rows, prevalence=prevalence).argmax(axis=1)]
+
+    def predict_proba(self, X: Any, groups: Any = None, *, prevalence: Any = None) -> Floats:
+        """Probabilities of shape (rows, classes), in the order of `classes_`.
+
+        They assume `priors_`, unless `prevalence` is the positive class's share among the new samples, or
+        maps classes to their shares.
+        """
+        rows = self.rows(X, groups)
+        if prevalence is None:
+            return probabilities(self._scores(rows), self.temperature_)
+        return probabilities(self._calibrated_scores(rows, prevalence))
 
     def outlier_scores(self, X: Any, groups: Any = None) -> pd.DataFrame:
-        """For a PLS method, each row's `t2` and `q`, and whether either is `outside` its 99% limit."""
-        prepared = self.prepare(X, groups)
-        if self.domain_ is None:
-            raise InputError("Only a model with a PLS method has outlier scores.")
-        t2, q = self.domain_.distances(prepared)
-        outside = (t2 > self.domain_.t2_limit) | (q > self.domain_.q_limit)
-        return pd.DataFrame(
-            {"t2": t2, "q": q, "outside": outside}, index=X.index if isinstance(X, pd.DataFrame) else None
-        )
+        """Whether each row is `outside` the training data, so that its prediction means nothing.
+
+        The `reason` is "unlike any class", "another scale" or "mostly missing". `distance` is that to the
+        nearest class, with 1 as its limit, and `size` compares the values with those of training. All the
+        training variables that X has count. A PLS method adds Hotelling's `t2` and the residual `q`.
+        """
+        if isinstance(X, Rows):
+            rows, given = X, np.ones(self.n_features_in_, dtype=bool)
+        else:
+            matrix, given = self._given_values(X, others=True)
+            rows = self._with_design(matrix, X, groups)
+        prepared, columns = self.preprocessor_.apply(*rows), dict[str, Any]()
+        if (domain := self.domain_) is not None:
+            t2, q = domain.distances(prepared)
+            columns = {"t2": t2, "q": q, "outside": (t2 > domain.t2_limit) | (q > domain.q_limit)}
+        if self.novelty_ is not None:
+            columns |= self.novelty_.judge(rows.X, prepared, given, self.preprocessor_, self.support_)
+        if not columns:
+            raise InputError("This model file has no check for unfamiliar samples. Fit the model again.")
+        return pd.DataFrame(columns, index=X.index if isinstance(X, pd.DataFrame) else None)

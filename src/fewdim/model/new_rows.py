@@ -1,14 +1,39 @@
-"""What a model with a design needs to know of new rows: their subjects and their covariates."""
+"""What a model needs to know of new rows: their values by name, their subjects and their covariates."""
 
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
+from ..core.arrays import Bools, Floats
 from ..design.covariates import Coding, encode_covariates
 from ..design.design import Design
 from ..errors import InputError, counted, listing
-from ..estimators.inputs import encode_keys, named_columns
+from ..estimators.inputs import column_names, columns_by_name, encode_keys, named_columns, numbers_in
+from ..preprocessing.axis import resampling_of
+
+
+def matched_columns(
+    X: Any, names: NDArray, required: Bools, *, on_axis: bool, others: bool = False, source: str = "X"
+) -> tuple[Floats, Bools, str | None]:
+    """A frame's values under these names, which of them it has, and a note if they came from another axis.
+
+    Only the required ones are read, unless `others` are wanted too. The rest is NaN.
+    """
+    own = pd.Index(column_names(X), dtype=object)
+    is_given = pd.Index(names, dtype=object).isin(own)
+    if on_axis and not is_given[required].all() and (resampling := resampling_of(own, names)):
+        resampling.require(required, source)
+        values = resampling.apply(columns_by_name(X, own[resampling.given.places].to_numpy()))
+        return values, resampling.covered[np.argsort(resampling.wanted.places)], resampling.note(source)
+    matrix, further = np.full((len(X), len(names)), np.nan), is_given & ~required & others
+    if required.any():
+        matrix[:, required] = columns_by_name(X, names[required])
+    if further.any():
+        firsts = np.flatnonzero(~own.duplicated())
+        matrix[:, further] = numbers_in(X, firsts[own[firsts].get_indexer(pd.Index(names[further]))])
+    return matrix, required | further, None
 
 
 def design_of_new_rows(X: Any, groups: Any, n_rows: int, codings: list[Coding], *, paired: bool) -> Design:

@@ -1,77 +1,192 @@
-"""Whether a sample resembles the rows that a PLS model was trained on."""
+"""Whether a new sample is like those of any class. Nothing here depends on the method, or keeps a row."""
 
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import chdtri, fdtri
+import pandas as pd
 
-from ..core.arrays import Bools, Floats, Ints
-from ..core.scaling import apply_scaling
+from ..core.arrays import Bools, Floats, Ints, ceil_div
+from ..core.linear.class_shapes import ClassShapes
+from ..core.prediction_limit import upper_limit
 from ..core.threads import blocks
+from ..design.design import Design
 from ..estimators.base import Training
-from ..estimators.plsda import PLSDA, PLSClassifier
+from ..estimators.preprocessor import Preprocessor
 
-CONFIDENCE = 0.99
+UNLIKE, SCALE, MISSING = "unlike any class", "another scale", "mostly missing"
+
+_LEVEL = 0.95
+# A part of the variables is judged by what random parts gave, and selected ones look tighter than they are.
+_PART_LEVEL, _PART_MARGIN = 0.99, np.log(1.3)
+_MOST_ROWS, _FEWEST_ROWS, _MOST_CELLS, _MOST_COLUMNS = 2000, 200, 1_000_000, 20_000
+_SMALL_CELLS = 200_000  # ten folds set a closer limit than five
+_SIZE_FACTOR, _SUSPECT_FACTOR = 3, 1.5
+_FEWEST_FOR_A_SHAPE = 10
 
 
 @dataclass(frozen=True)
-class Domain:
-    """Hotelling's T² within a PLS model and the squared residual Q off it, with their limits."""
+class RawValues:
+    """What training rows look like before preprocessing, which may hide their scale and their gaps."""
 
-    columns: Ints
-    mean: Floats
-    scale_weights: Floats
-    rotations: Floats  # (columns, components), giving scores of unit variance
-    loadings: Floats  # (columns, components)
-    t2_limit: float = np.inf
-    q_limit: float = np.inf
+    magnitudes: Floats  # (p,) each variable's mean absolute value
+    size_range: Floats  # the 5th and 95th percentiles of the logarithm of a row's size
+    gap_share: float  # the 95th percentile
+    flat_share: float  # of the rows
+    resemblance: float  # the 5th percentile of a row's rank correlation with the magnitudes
 
-    def distances(self, X: Floats) -> tuple[Floats, Floats]:
-        """T² and Q of preprocessed rows."""
-        t2, q = np.empty((2, len(X)))
-        for rows in blocks(len(X), max(8, (1 << 17) // X.shape[1])):
-            residuals = apply_scaling(X[rows].take(self.columns, axis=1), self.mean, self.scale_weights)
-            scores = residuals @ self.rotations
-            residuals -= scores @ self.loadings.T
-            t2[rows], q[rows] = np.vecdot(scores, scores), np.vecdot(residuals, residuals)
-        return t2, q
+    @classmethod
+    def of(cls, X: Floats) -> "RawValues":
+        present = ~np.isnan(X)
+        magnitudes = np.abs(X).sum(axis=0, where=present) / np.maximum(present.sum(axis=0), 1)
+        sizes = np.quantile(np.log(_sizes(X, magnitudes)), [0.05, 0.95])
+        resemblance = np.quantile(_resemblance(X[:: ceil_div(len(X), 50)], magnitudes), 0.05)
+        gaps = np.quantile(1 - present.mean(axis=1), _LEVEL)
+        return cls(magnitudes, sizes, float(gaps), float(_are_flat(X).mean()), float(resemblance))
 
-
-def fit_domain(data: Training, members: list[Any], used: Bools, scaled: str) -> Domain | None:
-    """The domain of one PLS model of all classes on the used columns; None unless the members are PLS."""
-    if not (isinstance(members[0], PLSClassifier) and used.any()):
-        return None
-    X, y, columns = data.X, data.y, np.flatnonzero(used)
-    n_components = max(data.n_classes - 1, *(member.n_components_ for member in members))
-    # Preprocessing has scaled already; doing so again shows each fold what new rows are like.
-    scale = "unit" if scaled == "unit" else members[0].get_params()["scale"]
-    domain = _unlimited(X, y, columns, n_components, scale)
-    # A model's own rows lie closer to it than new ones do, so Q's limit comes from held-out rows.
-    fitted_t2, residuals = domain.distances(X)
-    for train, test in data.design.deal(y, 5).splits():
-        if np.ptp(y[train]) > 0:
-            without_test = _unlimited(X[train], y[train], columns, n_components, scale)
-            _, residuals[test] = without_test.distances(X[test])
-    n, a = len(y), max(1, int(domain.rotations.any(axis=0).sum()))
-    t2_limit = a * (n * n - 1) / (n * max(n - a, 1)) * fdtri(a, max(n - a, 1), CONFIDENCE)
-    rounding = 1e-12 * float(np.vecdot(domain.loadings, domain.loadings).sum())
-    q_limit = max(_chi_square_limit(residuals), float(np.quantile(residuals, CONFIDENCE)), rounding)
-    t2_limit = max(float(t2_limit), float(np.quantile(fitted_t2, CONFIDENCE)))
-    return replace(domain, t2_limit=t2_limit, q_limit=q_limit)
+    def reasons(self, X: Floats, given: Bools, is_far: Bools, decisive: Bools) -> tuple[np.ndarray, Floats]:
+        """Why each row is outside, or ""; and its size, with 1 as that of the training rows."""
+        gaps, values, magnitudes = np.isnan(X), X[:, given], self.magnitudes[given]
+        most_gaps = max(0.5, (1 + self.gap_share) / 2)
+        is_empty = gaps[:, given].mean(axis=1) > min(most_gaps, 0.985)
+        if decisive.any():
+            is_empty |= gaps[:, decisive].all(axis=1) & (self.gap_share < 0.25)
+        sizes, (low, high) = _sizes(values, magnitudes), self.size_range
+        beyond = np.maximum(low - np.log(sizes), np.log(sizes) - high)
+        is_flat = _are_flat(values) & (self.flat_share == 0)
+        is_outside = is_far | (
+            given.all() & (is_flat | (beyond > max(np.log(_SIZE_FACTOR), (high - low) / 4)))
+        )
+        is_scaled = is_outside & ~is_flat & (beyond > np.log(_SUSPECT_FACTOR))
+        if is_scaled.any() and given.sum() >= _FEWEST_FOR_A_SHAPE and self.resemblance > 0.3:
+            is_scaled[is_scaled] = _resemblance(values[is_scaled], magnitudes) > self.resemblance / 2
+        return np.select([is_empty, is_scaled, is_outside], [MISSING, SCALE, UNLIKE], ""), sizes
 
 
-def _unlimited(X: Floats, y: Ints, columns: Ints, n_components: int, scale: str) -> Domain:
-    used = X if len(columns) == X.shape[1] else X.take(columns, axis=1)
-    model = PLSDA(n_components=n_components, scale=scale).fit(used, y)
-    spread = model.component_scores(used).std(axis=0, ddof=1)
-    rotations = np.divide(model.x_rotations_, spread, out=np.zeros_like(model.x_rotations_), where=spread > 0)
-    return Domain(columns, model.mean_, model.scale_weights_, rotations, model.x_loadings_ * spread)
+def _sizes(X: Floats, magnitudes: Floats) -> Floats:
+    present = ~np.isnan(X)
+    return (np.abs(X).sum(axis=1, where=present) + 1e-150) / (present @ magnitudes + 1e-150)
 
 
-def _chi_square_limit(values: Floats) -> float:
-    """The quantile of the scaled chi-square with the same mean and variance (Box 1954)."""
-    mean, variance = values.mean(), values.var(ddof=1)
-    if not variance > 1e-12 * mean**2:
-        return float(mean)
-    return float(variance / (2 * mean) * chdtri(2 * mean**2 / variance, 1 - CONFIDENCE))
+def _are_flat(X: Floats) -> Bools:
+    is_level = np.fmax.reduce(X, axis=1) == np.fmin.reduce(X, axis=1)
+    return is_level & (X.shape[1] >= _FEWEST_FOR_A_SHAPE)
+
+
+def _resemblance(X: Floats, magnitudes: Floats) -> Floats:
+    step = ceil_div(X.shape[1], 500)
+    ranks = pd.DataFrame(np.vstack([magnitudes[::step], np.abs(X[:, ::step])])).rank(axis=1).to_numpy()
+    centred = np.nan_to_num(ranks - ((~np.isnan(ranks)).sum(axis=1, keepdims=True) + 1) / 2)
+    directions = centred / np.maximum(np.linalg.norm(centred, axis=1, keepdims=True), 1e-9)
+    return directions[1:] @ directions[0]
+
+
+@dataclass(frozen=True)
+class Novelty:
+    """A row's remoteness from a class is log(distance) + mix · √(distance in the span of the class means).
+
+    Held-out rows set each class's limit: for all the columns, and for a few smaller numbers of them.
+    """
+
+    raw: RawValues
+    columns: Ints  # of the prepared values
+    shapes: ClassShapes
+    counts: Floats  # rising; the last is all the columns
+    mix: float
+    limits: Floats  # (counts, K)
+
+    @classmethod
+    def fit(cls, raw: Floats, data: Training, observed: Bools, live: Bools) -> "Novelty":
+        """`data` holds the prepared rows, of which the `live` columns carry a value."""
+        columns = np.flatnonzero(live)[:: ceil_div(int(live.sum()), _MOST_COLUMNS)]
+        rows = data.design.sample(data.y, int(np.clip(_MOST_CELLS // len(columns), _FEWEST_ROWS, _MOST_ROWS)))
+        X, y = data.X[rows].take(columns, axis=1), np.unique(data.y[rows], return_inverse=True)[1]
+        design = data.design.subset(rows)
+        counts = [count for power in range(9, 0, -2) if (count := len(columns) >> power)] + [len(columns)]
+        whole, in_span = _held_out_distances(X, y, design, counts)
+        own, mix = _mixed(whole[-1], in_span, y)
+        n_units, n_classes = design.n_groups or len(y), y.max() + 1
+        limits = [
+            np.full(n_classes, _limit(part, n_units, _PART_LEVEL) + _PART_MARGIN)
+            for part in np.log(whole[:-1])
+        ]
+        offsets = _class_offsets(own, y)
+        limits.append(offsets + _limit(own - offsets, n_units, _LEVEL))
+        values = RawValues.of(raw[rows].compress(observed, axis=1))
+        return cls(values, columns, ClassShapes.fit(X, y), np.array(counts, float), mix, np.array(limits))
+
+    def judge(
+        self, X: Floats, prepared: Floats, given: Bools, preprocessor: Preprocessor, used: Bools
+    ) -> dict[str, np.ndarray]:
+        """The columns of `Model.outlier_scores`. The table had the `given` variables."""
+        observed = preprocessor.observed_
+        if not (given & observed).any():
+            blank = np.full(len(X), np.nan)
+            return {"distance": blank, "size": blank, "outside": blank > 0, "reason": np.full(len(X), "")}
+        # A gap that the model fills counts as filled. Other gaps, if more than training had, are passed over.
+        unneeded_gaps = np.isnan(X) & given & ~preprocessor.inputs(used)
+        unneeded_gaps[unneeded_gaps.mean(axis=1) <= self.raw.gap_share] = False
+        with np.errstate(all="ignore"):
+            distances = self._distances(prepared, ~preprocessor.inputs(~given) & ~unneeded_gaps)
+            reasons, sizes = self.raw.reasons(
+                X[:, observed], given[observed], ~(distances <= 1), used[observed]
+            )
+        return {"distance": distances, "size": sizes, "outside": reasons != "", "reason": reasons}
+
+    def _distances(self, prepared: Floats, usable: Bools) -> Floats:
+        """To the nearest class, with 1 as its limit, on each row's `usable` columns. 0 if there are none."""
+        distances, usable = np.zeros(len(prepared)), usable.take(self.columns, axis=1)
+        patterns = pd.Series(map(bytes, np.packbits(usable, axis=1)))
+        for rows in patterns.groupby(patterns).indices.values():
+            if count := usable[rows[0]].sum():
+                place = np.interp(np.log(count), np.log(self.counts), np.arange(len(self.counts)))
+                shares = np.maximum(1 - np.abs(np.arange(len(self.counts)) - place), 0)
+                for part in blocks(len(rows), _MOST_CELLS // len(self.columns)):
+                    values = prepared[rows[part]].take(self.columns, axis=1)
+                    whole, in_span = self.shapes.distances(values, np.flatnonzero(usable[rows[0]]))
+                    remoteness = np.log(whole) + shares[-1] * self.mix * np.sqrt(in_span)
+                    distances[rows[part]] = np.exp(
+                        (remoteness - shares @ self.limits).min(axis=1).clip(max=200) / 2
+                    )
+        return distances
+
+
+def _held_out_distances(X: Floats, y: Ints, design: Design, counts: list[int]) -> tuple[Floats, Floats]:
+    """On so many random columns, (counts, rows, K); and on all, in the span of the means. NaN if unknown."""
+    whole = np.full((len(counts), len(y), y.max() + 1), np.nan)
+    in_span, rng = whole[0].copy(), np.random.default_rng(0)
+    for train, test in design.deal(y, 10 if X.size <= _SMALL_CELLS else 5).splits():
+        present, codes = np.unique(y[train], return_inverse=True)
+        if len(train) > len(present):
+            shapes, cells, rows = ClassShapes.fit(X[train], codes), np.ix_(test, present), X[test]
+            order = rng.permutation(X.shape[1])
+            for own, count in zip(whole, counts, strict=True):
+                own[cells], in_span[cells] = shapes.distances(
+                    rows, order[:count] if count < len(order) else slice(None)
+                )
+    return whole, in_span
+
+
+def _own_class(values: Floats, y: Ints) -> pd.Series:
+    return pd.Series(values[np.arange(len(y)), y], y).dropna()
+
+
+def _mixed(whole: Floats, in_span: Floats, y: Ints) -> tuple[Floats, float]:
+    """The remoteness, in which the span of the means has half the say of the whole; and that mix."""
+    logs, roots = np.log(whole), np.sqrt(in_span)
+    own_logs, own_roots = _own_class(logs, y), _own_class(roots, y)
+    spread = (own_logs.quantile(0.75) - own_logs.quantile(0.25)) / 1.35 + 0.02
+    mix = float(spread / own_roots.std() / 2) if own_roots.std() > 1e-6 else 0.0
+    return logs + mix * roots, mix
+
+
+def _class_offsets(remoteness: Floats, y: Ints) -> Floats:
+    """How much looser than usual each class is. A small class counts as nearly usual."""
+    own = _own_class(remoteness, y)
+    by_class = own.groupby(level=0)
+    offsets = (by_class.median() - own.median()) * by_class.size() / (by_class.size() + 3)
+    return offsets.reindex(range(remoteness.shape[1]), fill_value=0.0).to_numpy(dtype=np.float64)
+
+
+def _limit(remoteness: Floats, n_units: int, level: float) -> float:
+    nearest = np.fmin.reduce(remoteness, axis=1)
+    return upper_limit(nearest[~np.isnan(nearest)], n_units, level) if np.isfinite(nearest).sum() > 2 else 1e3

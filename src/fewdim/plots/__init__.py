@@ -5,6 +5,7 @@ from .components import explained, outliers, scores
 from .differences import volcano
 from .paths import eigenvalues, tuning
 from .predictions import confusion, roc
+from .spectra import spectra
 from .teaching import decision_regions, neighbourhoods
 from .variables import coefficients, importance, stability, top_variables
 
@@ -24,6 +25,7 @@ __all__ = [
     "roc",
     "scores",
     "sites",
+    "spectra",
     "stability",
     "top_variables",
     "tuning",

@@ -142,8 +142,9 @@ def outliers(source: Any, X: Any = None, y: ArrayLike | None = None, *, ax: Axes
     keys = [*([] if y is None else class_keys(model.classes_, codes)), key("99% limit", **DASHED)]
     ax = canvas(ax, "Hotelling's T² (within the model)", "Q residual (off the model)", keys=keys)
     points = table[["t2", "q"]].to_numpy()
-    farthest = np.argsort(-(points / [domain.t2_limit, domain.q_limit]).max(axis=1))
-    draw_points(ax, points, codes, always=farthest[: min(table["outside"].sum(), _MOST_FLAGGED)])
+    excess = (points / [domain.t2_limit, domain.q_limit]).max(axis=1)
+    farthest = np.argsort(-excess)
+    draw_points(ax, points, codes, always=farthest[: min(int(np.sum(excess > 1)), _MOST_FLAGGED)])
     ax.axvline(domain.t2_limit, **DASHED)
     ax.axhline(domain.q_limit, **DASHED)
     return ax

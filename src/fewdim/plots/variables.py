@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from .. import diagnostics
-from ..core.arrays import Bools, Floats, Ints, ceil_div
+from ..core.arrays import Floats, Ints, ceil_div
 from ..diagnostics.sources import (
     fitted,
     variable_index,
@@ -15,19 +15,20 @@ from ..diagnostics.sources import (
 from ..diagnostics.variables import class_quartiles, ranked_columns
 from ..errors import InputError, listing
 from ..evaluation.result import Comparison
+from ..model.model import Model
+from ..preprocessing.axis import positions_of
 from .canvas import ACCENT, DASHED, FAINT, MUTED, ROW, canvas
 from .classes import class_keys, class_style, colour
 from .text import shortened
 
 _FEWEST_FOR_A_LINE = 20
-_MOST_BINS = 600
 _MOST_DODGED_CLASSES = 6
 
 
 def importance(source: Any, *, top: int = 15, ax: Axes | None = None) -> Axes:
     """`diagnostics.importance` of a result, a `Model` or an estimator: VIP, F or the coefficients' size."""
     values = diagnostics.importance(source)
-    ax, is_line = _profile(ax, values, fitted(source).used_variables(), str(values.name), top)
+    ax, is_line = _profile(ax, values, fitted(source), str(values.name), top)
     if values.name == "VIP":  # its mean square is 1
         (ax.axhline if is_line else ax.axvline)(1, **DASHED)
     return ax
@@ -44,27 +45,26 @@ def coefficients(source: Any, *, contrast: str | None = None, top: int = 15, ax:
     values = table[contrast or table.columns[0]]
     ranking = diagnostics.importance(source) if isinstance(source, Comparison) else values.abs()
     label = f"Coefficient, {shortened(values.name, 1.4)}"
-    return _profile(ax, values, fitted(source).used_variables(), label, top, ranking)[0]
+    return _profile(ax, values, fitted(source), label, top, ranking)[0]
 
 
 def stability(result: Comparison, *, top: int = 15, ax: Axes | None = None) -> Axes:
     """The share of the outer folds that selected each variable, or a close substitute for it."""
     shares = pd.Series(result.stability_by_column, variable_index(result.model))
-    ax, is_line = _profile(
-        ax, shares, result.model.support_, "Share of folds", top, diagnostics.importance(result)
-    )
+    ax, is_line = _profile(ax, shares, result.model, "Share of folds", top, diagnostics.importance(result))
     (ax.set_ylim if is_line else ax.set_xlim)(0, 1.02)
     return ax
 
 
 def _profile(
-    ax: Axes | None, values: pd.Series, used: Bools, label: str, top: int, ranking: pd.Series | None = None
+    ax: Axes | None, values: pd.Series, model: Any, label: str, top: int, ranking: pd.Series | None = None
 ) -> tuple[Axes, bool]:
     """Draw one figure per variable, and say whether that made a line."""
-    positions = numeric_positions(values.index)
+    used, is_spectral = model.used_variables(), isinstance(model, Model) and model.preprocessor_.is_spectral
+    positions = _numeric_positions(values.index, is_spectral)
     if positions is not None:
         ax = canvas(ax, "Variable", label)
-        kept = _extremes(values.to_numpy())
+        kept = line_points(values.to_numpy())
         ax.axhline(0, color=MUTED, linewidth=0.8)
         ax.plot(positions[kept], values.to_numpy()[kept], color=ACCENT, linewidth=0.9)
         ax.set_xlim(positions[0], positions[-1])  # wavenumbers fall from left to right
@@ -77,20 +77,16 @@ def _profile(
     return ax, False
 
 
-def numeric_positions(names: Any) -> Floats | None:
-    """The names as numbers, if there are many and they rise or fall throughout."""
-    try:
-        positions = np.asarray(names, dtype=object).astype(np.float64)
-    except ValueError:
+def _numeric_positions(names: pd.Index, is_spectral: bool) -> Floats | None:
+    """Of many names that rise or fall throughout. x1, x2, … are positions only in spectra."""
+    if len(names) < _FEWEST_FOR_A_LINE or not (is_spectral or str(names[0]).lstrip("-")[:1].isdecimal()):
         return None
-    if len(positions) < _FEWEST_FOR_A_LINE or not np.isfinite(positions).all():
-        return None
-    return positions if abs(np.sign(np.diff(positions)).sum()) == len(positions) - 1 else None
+    return positions_of(names)
 
 
-def _extremes(values: Floats) -> Ints:
+def line_points(values: Floats, n_stretches: int = 600) -> Ints:
     """The lowest and highest point of each stretch of a line, so that thinning loses no peak."""
-    size = ceil_div(len(values), _MOST_BINS)
+    size = ceil_div(len(values), n_stretches)
     stretches = np.pad(values, (0, -len(values) % size), mode="edge").reshape(-1, size)
     starts = size * np.arange(len(stretches))
     return np.union1d(starts + stretches.argmin(axis=1), starts + stretches.argmax(axis=1))

@@ -7,7 +7,7 @@ import numpy as np
 from ..core.arrays import Floats, Ints, dummies, group_means, indicators, orthonormal
 from ..design.design import Design
 from ..stored_fields import Field, floats
-from .steps import Step, n_inputs
+from .steps import Stage, Step, n_inputs
 
 
 class DesignStep(Step):
@@ -19,6 +19,9 @@ class CentrePairs(DesignStep):
 
     def apply(self, X: Floats, design: Design, out: Floats | None) -> Floats:
         return design.within_pairs(X)
+
+    def stage(self) -> Stage:
+        return Stage(self.kind, "x = x - (its mean over the samples of the same subject)")
 
 
 class RemoveCovariates(DesignStep):
@@ -39,6 +42,10 @@ class RemoveCovariates(DesignStep):
 
     def apply(self, X: Floats, design: Design, out: Floats | None) -> Floats:
         return np.subtract(X, design.centred_covariates(self.means) @ self.slopes, out=out)
+
+    def stage(self) -> Stage:
+        terms = {f"slope_{number}": slopes for number, slopes in enumerate(self.slopes, 1)}
+        return Stage("adjust", "x = x - (the sum of slope_i * c_i over the covariates' terms i)", terms)
 
 
 class MixSites(DesignStep):
@@ -61,6 +68,9 @@ class MixSites(DesignStep):
 
     def apply(self, X: Floats, design: Design, out: Floats | None) -> Floats:
         return X
+
+    def stage(self) -> None:
+        return None
 
 
 def _evened_out(y: Ints, sites: Ints) -> Ints:

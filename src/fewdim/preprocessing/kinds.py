@@ -28,8 +28,23 @@ RECIPES = {
     "measurements": ("none", "unit"),
 }
 
+_WHOLE_SPECTRA = "snv,derivative1", "none"
+
 _MANY_VARIABLES = 50
 _TOO_MANY_FOR_MIXED_UNITS = 100
+
+
+def recipe_for(kind: str, filled: Floats) -> tuple[str, str]:
+    """The transform and the scale."""
+    return _WHOLE_SPECTRA if kind == "spectra" and _are_whole_spectra(some_rows(filled)) else RECIPES[kind]
+
+
+def _are_whole_spectra(rows: Floats) -> bool:
+    """Whether the rows share a shape, unlike centred spectra, and no column juts out of it, as age would."""
+    centred = rows - rows.mean(axis=1, keepdims=True)
+    spread = np.median(centred.std(axis=1))
+    steps = np.median(np.abs(np.diff(rows[:50], axis=1)), axis=0)
+    return bool(np.median(centred, axis=0).std() > 0.4 * spread and steps.max() < 3 * spread)
 
 
 def kind_of(X: Floats, filled: Floats, y: Ints | None) -> str:

@@ -1,19 +1,27 @@
 """The steps of preprocessing. Each learns from the training rows that it is made with."""
 
 import zlib
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 import numpy as np
-import pandas as pd
 
-from ..core.arrays import Bools, Floats, Ints, ceil_div
+from ..core.arrays import Bools, Floats, Ints
 from ..core.scaling import column_quantiles, fit_scaling
 from ..design.design import Design
-from ..stored_fields import Check, Field, floats, mask, require, whole
+from ..stored_fields import Check, Field, floats, mask, or_none, require, whole
 from .gaps import fill_values
 from .oddities import columns_beside, signed_columns
 
-_MOST_SNV_COLUMNS = 20_000  # plenty for a spectrum's mean and spread
+
+@dataclass(frozen=True)
+class Stage:
+    """One line of a formula: what happens to each variable's value x, and the numbers that it takes."""
+
+    name: str
+    rule: str
+    by_variable: dict[str, np.ndarray] = field(default_factory=dict)
+    constants: dict[str, Any] = field(default_factory=dict)
 
 
 def n_inputs(step: Any) -> int:
@@ -22,7 +30,7 @@ def n_inputs(step: Any) -> int:
 
 def _if_any(name: str, check: Check) -> Field:
     """A field that most tables have no use for. It is then None."""
-    return Field(name, name, lambda value, step: None if value is None else check(value, step), optional=True)
+    return Field(name, name, or_none(check), optional=True)
 
 
 def _some_columns(value: Any, step: Any) -> Bools:
@@ -49,6 +57,17 @@ class Step:
     def apply_to_training(self, X: Floats, y: Ints | None, design: Design, out: Floats | None) -> Floats:
         """The rows that the step was made with, changed. Only here may their classes matter."""
         return self.apply(X, design, out)
+
+    def describe(self) -> str:
+        return self.words
+
+    def stage(self) -> Stage | None:
+        """What `apply` does, in plain arithmetic; None if it leaves new rows as they are."""
+        raise NotImplementedError
+
+    def live_outputs(self) -> Bools:
+        """The columns that still carry a value."""
+        return np.ones(self.n_inputs, dtype=bool)
 
     def inputs(self, outputs: Bools) -> Bools:
         """The columns that these outputs are computed from."""
@@ -89,6 +108,9 @@ class Fill(Step):
 
     def apply(self, X: Floats, design: Design, out: Floats | None) -> Floats:
         return np.where(np.isnan(X), self.values, X) if np.isnan(X.sum()) else X
+
+    def stage(self) -> Stage:
+        return Stage(self.kind, "x = fill, if x is missing", {"fill": self.values})
 
 
 class Transform(Step):
@@ -133,6 +155,18 @@ class Log(Transform):
 
     def _normalise(self, values: Floats) -> None:
         pass
+
+    def stage(self) -> Stage:
+        floors = {} if self.floors is None else {"floor": self.floors}
+        rules = [
+            "x = max(x - floor, 0)" if floors else "x = max(x, 0)",
+            *self._sharing(),
+            "x = ln(x + offset)",
+        ]
+        return Stage(self.kind, "; ".join(rules), floors | {"offset": self.offsets})
+
+    def _sharing(self) -> list[str]:
+        return []
 
 
 class LogShare(Log):
@@ -180,6 +214,16 @@ class LogShare(Log):
     def _to_shares(self, parts: Floats) -> None:
         parts /= np.maximum(parts.sum(axis=1, keepdims=True), np.finfo(np.float64).tiny)
 
+    def stage(self) -> Stage:
+        stage = super().stage()
+        if self.beside is None:
+            return stage
+        rule = f"Totals and means are of the variables with in_total = 1, and change only these: {stage.rule}"
+        return Stage(self.kind, rule, stage.by_variable | {"in_total": 1 - self.beside.astype(int)})
+
+    def _sharing(self) -> list[str]:
+        return ["x = x / (the total of x over all variables), unless that is 0"]
+
     def without_sizes(self, values: Floats, raw: Floats) -> Floats:
         parts = raw[:, self.parts]
         totals = parts.sum(axis=1, where=parts > 0)
@@ -206,6 +250,13 @@ class Rarefy(LogShare):
                 row[:] = random.binomial(counts, depth / total)
         super()._to_shares(parts)
 
+    def _sharing(self) -> list[str]:
+        thinning = (
+            "if the total of x is above 1 / offset: x = numpy.random.RandomState(seed).binomial(round(x), "
+            "1 / offset / total), where seed is the CRC-32 of round(x) as little-endian 64-bit integers"
+        )
+        return [thinning, *super()._sharing()]
+
 
 class CentredLogRatio(LogShare):
     kind, words = "clr", "centred log-ratio"
@@ -215,18 +266,11 @@ class CentredLogRatio(LogShare):
         values[:, self.parts] -= values[:, self.parts].mean(axis=1, keepdims=True)
         return values
 
-
-class StandardNormalVariate(Transform):
-    kind, words, per_sample = "snv", "standard normal variate", True
-
-    def apply(self, X: Floats, design: Design, out: Floats | None) -> Floats:
-        mean, weight = fit_scaling(X.T, "unit")
-        return (X - mean[:, None]) * weight[:, None]
-
-    def without_sizes(self, values: Floats, raw: Floats) -> Floats:
-        spectra = pd.DataFrame(raw[:, :: ceil_div(raw.shape[1], _MOST_SNV_COLUMNS)].T)
-        centres, sizes = spectra.mean().to_numpy(), spectra.std().to_numpy()
-        return (values - centres[:, None]) / np.where(sizes > 0, sizes, np.nan)[:, None]
+    def stage(self) -> Stage:
+        stage = super().stage()
+        return Stage(
+            self.kind, f"{stage.rule}; x = x - (the mean of x over all variables)", stage.by_variable
+        )
 
 
 class Scale(Step):
@@ -246,10 +290,9 @@ class Scale(Step):
         scaled *= self.weights
         return scaled
 
+    def stage(self) -> Stage:
+        return Stage("scale", "x = (x - centre) * weight", {"centre": self.mean, "weight": self.weights})
+
 
 class ParetoScale(Scale):
     kind, words = "pareto", "Pareto scaling"
-
-
-TRANSFORMS = {step.kind: step for step in (Log, LogShare, Rarefy, CentredLogRatio, StandardNormalVariate)}
-SCALES = {step.kind: step for step in (Scale, ParetoScale)}

@@ -14,10 +14,12 @@ from ..diagnostics.view import PLSView
 from ..errors import listing
 from ..evaluation.intervals import with_interval
 from ..evaluation.result import Comparison
+from ..model.pls_domain import Domain
 from ..plots.classes import MOST_POINTS
 from ..plots.differences import Q_LIMIT
 from ..plots.paths import has_path, projection_of
 from ..plots.svg import svg_text
+from ..preprocessing.spectral_steps import Pretreatment
 from .tables import text
 from .wording import has_ladder, is_huge, selects
 
@@ -41,6 +43,8 @@ NAMES = (
     "stability",
     "coefficients",
     "volcano",
+    "spectra",
+    "spectra-pretreated",
 )
 
 # Matplotlib's settings are global, so two reports at once would restore each other's.
@@ -59,7 +63,7 @@ _Plan = tuple[str, Callable[[], Any], str, str]  # name, how to draw it, title, 
 
 def draw_all(result: Comparison, view: PLSView) -> dict[str, Picture]:
     """The figures by name. They look the same whatever the user's Matplotlib settings."""
-    plans = [*_comparison(result), *_scores(result, view)]
+    plans = [*_comparison(result), *_scores(result, view), *_spectra(result)]
     if result.has_findings:
         plans += [*_model(result), *_pls(result, view), *_variables(result)]
     with _DRAWING, matplotlib.style.context("default"):
@@ -126,6 +130,17 @@ def _scores(result: Comparison, view: PLSView) -> Iterator[_Plan]:
     yield "explained", partial(plots.explained, view), "R² and Q²", caption
 
 
+def _spectra(result: Comparison) -> Iterator[_Plan]:
+    preprocessor = result.model.preprocessor_
+    if not preprocessor.is_spectral:
+        return
+    caption = "Each class's mean" + (", with one standard deviation." if len(result.classes) <= 7 else ".")
+    yield "spectra", partial(plots.spectra, result), "The spectra", caption
+    if preprocessor.has(Pretreatment):
+        draw = partial(plots.spectra, result, pretreated=True)
+        yield "spectra-pretreated", draw, "As the model sees them", f"After {preprocessor.describe()}."
+
+
 def _pls(result: Comparison, view: PLSView) -> Iterator[_Plan]:
     if not is_pls(result.model):
         return
@@ -133,12 +148,13 @@ def _pls(result: Comparison, view: PLSView) -> Iterator[_Plan]:
         caption = "The same model, turned so that all that predicts the class lies along the horizontal axis."
         yield "opls", partial(plots.scores, view, opls=True), "OPLS-DA view, held out", caption
     if result.model.domain_ is not None and not is_huge(result):
-        caption = f"The limits are those for new samples. {_outside(result)}"
+        caption = f"The limits are those for new samples. {_outside(result, result.model.domain_)}"
         yield "outliers", partial(plots.outliers, result), "Unusual samples", caption
 
 
-def _outside(result: Comparison) -> str:
-    ids = result.study.ids[result.model.outlier_scores(result.study.data.rows)["outside"].to_numpy()]
+def _outside(result: Comparison, domain: Domain) -> str:
+    scores = result.model.outlier_scores(result.study.data.rows)
+    ids = result.study.ids[((scores["t2"] > domain.t2_limit) | (scores["q"] > domain.q_limit)).to_numpy()]
     if not len(ids):
         return "No sample lies past one."
     return f"Past a limit, so unlike the rest: {listing((text(name, 40) for name in ids), 6)}."

@@ -1,13 +1,14 @@
 """One self-contained HTML page from a result."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from importlib.resources import files
 from typing import Any
 
 import jinja2
 from markupsafe import Markup
 
-from ..diagnostics import PLSView, class_table, pls_view, variable_table
+from ..diagnostics import PLSView, pls_view, variable_table
 from ..diagnostics.sources import is_pls
 from ..errors import InputError
 from ..evaluation import conclusion
@@ -18,6 +19,7 @@ from . import tables, wording
 from .figures import draw_all
 
 _MOST_NOTES, _MOST_NAMED = 50, 5
+_SHORT_FORMULA, _MOST_NUMBERS = 50, 10_000
 
 
 def write_report(
@@ -111,18 +113,35 @@ def _design_tables(result: Comparison) -> list[tuple[str, tables.Table]]:
 def _findings(result: Comparison) -> dict[str, Any]:
     huge, found = wording.is_huge(result), result[result.recommended]
     top = variable_table(result, tables.MOST_VARIABLES, selectivity=not huge)
+    regions = result.regions
+    ranked = top.index if regions is None else regions.index
     own_error, quoted = wording.percent(found.balanced_error), wording.percent(result.balanced_error)
     return {
         "key_figures": _key_figures(result),
-        "leading": [tables.text(name, 60) for name in top.index[:_MOST_NAMED]],
-        "n_used": found.n_features,
+        "leading": [tables.text(name, 60) for name in ranked[:_MOST_NAMED]],
+        "noun": "variable" if regions is None else "region",
+        "n_used": found.n_features if regions is None or not wording.selects(result) else len(regions),
+        "formula": _formula(result),
         "own_error": own_error if own_error != quoted else None,
         "quoted_error": quoted,
         "final_method": wording.final_method(result),
         "too_large": huge and is_pls(result.model),
         "ladder_table": tables.ladder(result) if wording.has_ladder(result) else None,
-        "variable_table": tables.variables(result, top),
+        "variable_table": tables.regions(result) or tables.variables(result, top),
         "sample_table": tables.samples(result),
+    }
+
+
+def _formula(result: Comparison) -> dict[str, str | None] | None:
+    """To read; and in full, unless that would swamp the page."""
+    if result.model.method.score_rule() is None:
+        return None
+    formula = result.model.formula()
+    formula = replace(formula, variables=[tables.text(name) for name in formula.variables])
+    is_short, fits = formula.is_used.sum() <= _SHORT_FORMULA, formula.table.size <= _MOST_NUMBERS
+    return {
+        "short": "\n".join(formula.lines()) if is_short else None,
+        "whole": "\n".join(formula.lines(15, used_only=False)) if fits else None,
     }
 
 
@@ -133,15 +152,16 @@ def _key_figures(result: Comparison) -> list[tuple[str, str]]:
             wording.percent(result.balanced_error),
             f"{'validated' if result.verdict == 'test-disagrees' else 'expected'} balanced error",
         ),
-        (f"{found.n_features:,}", "variable" if found.n_features == 1 else "variables"),
+        (f"{found.n_features:,}", result.study.noun + ("" if found.n_features == 1 else "s")),
     ]
     if found.auc is not None:
         figures.append((f"{found.auc:.2f}", "AUC"))
     if result.positive is not None:
         rates, name = (
-            class_table(result).iloc[result.positive],
+            result.decisions.rates(result.positive),
             tables.text(result.classes[result.positive], 40),
         )
+        name += "" if result.threshold is None else ", at the cut-off"
         figures += [
             (wording.percent(rates[rate]), f"observed {rate}, {name}")
             for rate in ("sensitivity", "specificity")

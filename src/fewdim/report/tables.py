@@ -99,10 +99,10 @@ def ladder(result: Comparison) -> Table:
     frame = result.ladder
     panels: list[list[str]] = [[], *frame["features"]]
     names = [change_of_panel(before, own, _MOST_NAMED) for before, own in pairwise(panels[:-1])]
-    frame["features"] = [*names, counted(len(panels[-1]), "variable")]
+    frame["features"] = [*names, counted(len(panels[-1]), result.study.noun)]
     frame["method"] = frame["method"].str.replace("-", "\N{NON-BREAKING HYPHEN}")
     note = "A + adds to the panel above."
-    if (frame["n_required"] > frame["n_features"]).any():
+    if result.model.preprocessor_.per_sample and (frame["n_required"] > frame["n_features"]).any():
         note += (
             " Each panel needs all the variables measured, because it relates its own to the whole sample."
         )
@@ -146,6 +146,8 @@ def classes(result: Comparison, *, with_rates: bool) -> Table:
             "Sensitivity is the share of a class that was recognised; specificity, the share of the others "
             "not mistaken for it. "
         )
+        if result.threshold is not None:
+            note += "Here each sample counts as its likeliest class, and not as the cut-off decides. "
         if len(result.methods) > 1:
             note += "Neither allows for the choice among methods. "
     if len(frame) > MOST_CLASSES:
@@ -187,6 +189,23 @@ def variables(result: Comparison, frame: pd.DataFrame) -> Table:
     if "substitutes" in shown:
         shown["substitutes"] = [brief_list(names, 3) or None for names in shown["substitutes"]]
     return _table(shown, "Variable", columns, _variables_note(result, shown, frame.attrs))
+
+
+def regions(result: Comparison) -> Table | None:
+    if (frame := result.regions) is None:
+        return None
+    columns: _Columns = {
+        "n_variables": ("Points used", "{:,}".format),
+        "peak": ("Most important point", text),
+        "importance": ("Its importance", _number),
+    }
+    note = "Neighbouring points stand in for each other, so they count as one region."
+    if selects(result):
+        columns["stability"] = ("Stability", "{:.0%}".format)
+        note += " Stability: the share of the outer folds that also selected a point in it, or next to it."
+    else:
+        note += " The model uses all points; these are the most important."
+    return _table(frame.head(MOST_VARIABLES), "Region", columns, note)
 
 
 def _fold_change_heading(result: Comparison) -> str:

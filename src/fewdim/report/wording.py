@@ -40,7 +40,7 @@ def selects(result: Comparison) -> bool:
     """Whether the model, or any fold's, left a variable out."""
     found = result[result.recommended]
     sizes = [len(columns) for columns in found.fold_columns if columns is not None]
-    return found.model.method.selects and min([found.n_features, *sizes]) < result.study.n_variables
+    return found.model.method.selects and min([found.n_features, *sizes]) < result.study.n_candidates
 
 
 def percent(share: float) -> str:
@@ -97,9 +97,10 @@ def final_method(result: Comparison) -> str:
 
 
 def _variables_used(result: Comparison) -> str:
-    used, available = result[result.recommended].n_features, result.study.n_variables
+    used, available = result[result.recommended].n_features, result.study.n_candidates
     whole = {1: "the one variable", 2: "both variables"}.get(used, f"all {used:,} variables")
     variables = f"{used:,} of the {available:,} variables" if used < available else whole
+    variables = variables.replace("variable", result.study.noun)
     return f"{variables} and the covariates" if result.model.covariates_ else variables
 
 
@@ -216,6 +217,11 @@ def _checks(result: Comparison) -> list[str]:
     sentences, on_test = [], result[result.recommended].test_balanced_error
     if on_test is not None and result.has_findings:
         sentences.append(f"On a separate test set, which took no part in the choice, it was {on_test:.3f}.")
+    if result.threshold is not None and result.has_findings:
+        sentences.append(
+            f"The cut-off for a specificity of {result.threshold.cut_off.specificity:g} was set on held-out "
+            "scores; its sensitivity was estimated in each fold with the cut-off of the other folds."
+        )
     if test := result.permutation:
         count = counted(len(test.null_scores), "permutation")
         sentences.append(

@@ -10,12 +10,14 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from simulated import spectra
 
 import fewdim as fd
-from fewdim.preprocessing.steps import TRANSFORMS
+from fewdim.preprocessing.choices import TRANSFORMS
 
 FOLDER = Path(__file__).parent
 DESIGNED = FOLDER / "designs" / "sites-pairs-covariates.fewdim"
+LABORATORY = FOLDER / "designs" / "bands-cut-off.fewdim"
 
 ESTIMATORS = {
     "baseline": fd.Baseline(),
@@ -56,7 +58,11 @@ def counts(n_rows, seed):
 def outputs(model, X):
     """Everything that a file promises to reproduce."""
     methods = [name for name in ("predict_proba", "transform", "outlier_scores") if hasattr(model, name)]
-    return {name: np.asarray(getattr(model, name)(X), dtype=float).tolist() for name in methods}
+    found = {
+        name: pd.DataFrame(getattr(model, name)(X)).drop(columns="reason", errors="ignore")
+        for name in methods
+    }
+    return {name: values.to_numpy(dtype=float).tolist() for name, values in found.items()}
 
 
 def designed_rows(n_rows, seed):
@@ -84,6 +90,16 @@ def write_designed():
     DESIGNED.with_suffix(".json").write_text(json.dumps(expected) + "\n")
 
 
+def write_laboratory():
+    """Spectra with gaps, bands and a cut-off."""
+    (X, y), new = spectra(40), spectra(3, 1)[0]
+    model = fd.evaluate(X, y, "panel", transform="snv", band_width=12, specificity=0.9, positive="a").model
+    fd.save(model, LABORATORY)
+    new.iloc[0, 30] = np.nan
+    expected = {"outputs": outputs(model, new), "classes": model.predict(new).tolist()}
+    LABORATORY.with_suffix(".json").write_text(json.dumps(expected | {"X": new.to_dict("list")}) + "\n")
+
+
 def write(name):
     model, new = ESTIMATORS[name].fit(*counts(30, 0)), counts(4, 1)[0]
     fd.save(model, FOLDER / f"{name}.fewdim", target="class")
@@ -94,6 +110,8 @@ def write(name):
 if __name__ == "__main__":
     if not DESIGNED.exists():
         write_designed()
+    if not LABORATORY.exists():
+        write_laboratory()
     for name in ESTIMATORS:
         if "--all" in sys.argv or not (FOLDER / f"{name}.fewdim").exists():
             write(name)

@@ -16,6 +16,7 @@ from ..models.archive import is_model_file
 from .cells import Cells, check_bytes
 from .containers import omics_cells, parquet_cells
 from .delimited import split_arff, split_mwtab, split_text
+from .instruments import Spectrum, instrument_spectra
 from .workbooks import workbook_cells
 
 FilePath = str | os.PathLike[str]
@@ -35,7 +36,6 @@ _UNREAD = [  # how a file starts, what it is, and the way to a table
     (rb"\x93NUMPY|\x80[\x02-\x05]|ARROW1", "a NumPy, pickle or Feather file", "Save it with to_csv()"),
     (rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|.{257}ustar(?:  )?\0", "an archive", "Unpack it"),
     (rb"\x01\xa1F\0i\0|CDF[\1\2]|.*<(?:mzML|mzXML)", "raw mass spectra", "Make a peak table with MZmine"),
-    (rb"\x0a\x0a\xfe\xfe|[^\t-~][KM][\0-\x10]|##TITLE=", "an OPUS, SPC or JCAMP-DX file", _AS_CSV),
     (rb"%PDF-|\s*<(?:\?xml|!DOCTYPE|html|table)|SQLite format", "a PDF, XML, HTML or SQLite file", _AS_CSV),
     (rb"BAM\x01|[@>][^\n]*\n[ACGTN]{20}", "a file of sequences", "Count them first, as with featureCounts"),
     (rb"%%MatrixMarket", "a Matrix Market file", "Save it with its names as .h5ad"),
@@ -48,11 +48,25 @@ _UNREAD = [  # how a file starts, what it is, and the way to a table
 ]
 
 
+class UnknownFormat(InputError):
+    """A file that is neither a table nor a spectrum, rather than a damaged one."""
+
+
 def read_cells(path: FilePath, sheet: str | int | None, wanted: str | None, notes: list[str]) -> Cells:
+    if not isinstance(content := read_content(path, sheet, wanted, notes), Cells):
+        raise InputError(f"{path} holds spectra, and no labels or names. Give a table.")
+    return content
+
+
+def read_content(
+    path: FilePath, sheet: str | int | None, wanted: str | None, notes: list[str]
+) -> Cells | list[Spectrum]:
     source = str(path)
     with _explained(source):
         if is_model_file(path):
-            raise InputError(f"{source} is a model, not a table. Use it as in 'fewdim predict MODEL DATA'.")
+            raise UnknownFormat(
+                f"{source} is a model, not a table. Use it as in 'fewdim predict MODEL DATA'."
+            )
         data = _read_bytes(path)
         if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
             return workbook_cells(data, source, sheet, wanted, notes)
@@ -64,7 +78,9 @@ def read_cells(path: FilePath, sheet: str | int | None, wanted: str | None, note
             return omics_cells(data, source)
         for sign, kind, remedy in _UNREAD:
             if re.match(sign, data[:5000], re.DOTALL):
-                raise InputError(f"{source} is {kind}, which fewdim does not read. {remedy}.")
+                raise UnknownFormat(f"{source} is {kind}, which fewdim does not read. {remedy}.")
+        if (spectra := instrument_spectra(data, source)) is not None:
+            return spectra
         text = _decode(data, source)
         del data
         if re.match(r"(?i)(?:\s|%.*)*+@relation\s", text):
@@ -122,7 +138,7 @@ def _unzip(data: bytes, source: str) -> bytes:
                 return archive.open(member).read(member.file_size)
     if any(re.fullmatch(r"[^/]+/metadata\.yaml", name) for name in names):
         raise InputError(f"{source} is from QIIME 2, but is no FeatureTable. Use 'qiime tools export'.")
-    raise InputError(f"{source} is a zip archive of {listing(names, 3)}. Unpack it, and give the table.")
+    raise UnknownFormat(f"{source} is a zip archive of {listing(names, 3)}. Unpack it, and give the table.")
 
 
 def _gunzip(data: bytes, source: str) -> bytes:
@@ -136,6 +152,6 @@ def _gunzip(data: bytes, source: str) -> bytes:
 def _decode(data: bytes, source: str) -> str:
     text = UnicodeDammit(data or b" ", user_encodings=["utf-8", "windows-1252"]).unicode_markup
     if text is None or "\0" in text:
-        raise InputError(f"{source} is not text in a known encoding. {FORMATS}")
+        raise UnknownFormat(f"{source} is not text in a known encoding. {FORMATS}")
     text = text.removeprefix("\ufeff").removesuffix("\x1a")
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from ...core.linear.class_shapes import ClassShapes
 from ...core.linear.views import VIEWS
 from ...core.neighbours.votes import KERNELS, TIES
 from ...design.covariates import Coding
@@ -32,11 +33,30 @@ from ...estimators.subspace_knn import SubspaceKNNCV
 from ...estimators.svm import LinearSVM
 from ...estimators.weighted_knn import WeightedKNNCV
 from ...model.covariates import CovariateRule
+from ...model.cut_off import CutOff
 from ...model.model import Model
-from ...model.novelty import Domain
+from ...model.novelty import Novelty, RawValues
+from ...model.pls_domain import Domain
+from ...preprocessing.choices import SCALES, TRANSFORMS
 from ...preprocessing.design_steps import CentrePairs, MixSites, RemoveCovariates
-from ...preprocessing.steps import SCALES, TRANSFORMS, Fill, Step
-from ...stored_fields import Field, Size, floats, indices, labels, mask, names, number, require, text, whole
+from ...preprocessing.spectral_steps import Bands, Interpolate
+from ...preprocessing.steps import Fill, Step
+from ...stored_fields import (
+    Check,
+    Field,
+    Size,
+    floats,
+    indices,
+    labels,
+    mask,
+    names,
+    number,
+    or_none,
+    place,
+    require,
+    text,
+    whole,
+)
 
 _TINY = 1e-300
 
@@ -106,8 +126,31 @@ def _pair_methods(parts: Any, model: Any) -> Any:
 
 
 def _domain(part: Any, model: Any) -> Any:
-    if part is not None:
-        require(isinstance(part, Domain) and part.columns.max() < _variables(model), "does not fit the model")
+    require(isinstance(part, Domain) and part.columns.max() < _variables(model), "does not fit the model")
+    return part
+
+
+def _of_kind(kind: type) -> Check:
+    def check(part: Any, whole: Any) -> Any:
+        require(isinstance(part, kind), "is of the wrong kind")
+        return part
+
+    return check
+
+
+def _novelty(part: Any, model: Any) -> Any:
+    require(isinstance(part, Novelty) and part.columns.max() < _variables(model), "does not fit the model")
+    require(len(part.raw.magnitudes) == model.preprocessor_.observed_.sum(), "has other variables")
+    return part
+
+
+def _shapes(part: Any, novelty: Any) -> Any:
+    require(isinstance(part, ClassShapes) and len(part.weights) == len(novelty.columns), "do not fit")
+    return part
+
+
+def _cut_off(part: Any, model: Any) -> Any:
+    require(isinstance(part, CutOff) and part.positive < _classes(model), "does not fit the model")
     return part
 
 
@@ -129,10 +172,6 @@ def _covariates(rule: Any, model: Any) -> Any:
     widths = [len(step.means) for step in model.preprocessor_.steps_ if isinstance(step, RemoveCovariates)]
     require(widths == ([len(rule.means)] if rule else []), "does not fit the preprocessor")
     return rule
-
-
-def _limits(limits: Any, model: Any) -> Any:
-    return None if limits is None else floats(lambda _: 2, _variables)(limits, model)
 
 
 def _ridge_members(members: Any, model: Any) -> Any:
@@ -222,12 +261,15 @@ _PREPROCESSOR = [
 ]
 _STEPS: list[type[Step]] = [
     Fill,
+    Interpolate,
+    Bands,
     *TRANSFORMS.values(),
     CentrePairs,
     RemoveCovariates,
     MixSites,
     *SCALES.values(),
 ]
+_STEP_NAMES = {"baseline": "baseline-correction"}  # where a method has the name already
 _COVARIATE_RULE = [
     Field("codings", "codings", _codings),
     Field("means", "means", floats(lambda rule: sum(coding.width for coding in rule.codings))),
@@ -243,15 +285,44 @@ _DOMAIN = [
     Field("t2_limit", "t2_limit", number()),
     Field("q_limit", "q_limit", number()),
 ]
+_RAW_VALUES = [
+    Field("magnitudes", "magnitudes", floats(None, low=0)),
+    Field("size_range", "size_range", floats(lambda _: 2)),
+    Field("gap_share", "gap_share", number(0, 1)),
+    Field("flat_share", "flat_share", number(0, 1)),
+    Field("resemblance", "resemblance", number(-2, 2)),
+]
+_CLASS_SHAPES = [
+    Field("weights", "weights", floats(None, low=0)),
+    Field("means", "means", floats(None, lambda shapes: len(shapes.weights))),
+    Field("factors", "factors", floats(None, lambda shapes: len(shapes.weights), low=-1e6, high=1e6)),
+]
+_NOVELTY = [
+    Field("raw", "raw", _of_kind(RawValues)),
+    Field("columns", "columns", indices()),
+    Field("shapes", "shapes", _shapes),
+    Field("counts", "counts", floats(None, low=1)),
+    Field("mix", "mix", number()),
+    Field("limits", "limits", floats(lambda own: len(own.counts), lambda own: len(own.shapes.means))),
+]
+_CUT_OFF = [
+    Field("positive", "positive", place()),
+    Field("specificity", "specificity", number(0, 1)),
+    Field("log_odds", "log_odds", number(-1e300)),
+]
 _MODEL = [
     *_LABELLED,
     _SUPPORT,
     _TEMPERATURE,
     Field("preprocessor", "preprocessor_", _preprocessor),
     Field("method", "estimator_", _method),
-    Field("domain", "domain_", _domain),
+    Field("domain", "domain_", or_none(_domain)),
     Field("covariates", "covariate_rule_", _covariates),
     Field("method_temperature", "method_temperature_", number(_TINY)),
+    Field("novelty", "novelty_", or_none(_novelty), optional=True),
+    Field("priors", "priors_", or_none(floats(_classes, low=_TINY)), optional=True),
+    Field("positive", "positive_", or_none(place(_classes)), optional=True),
+    Field("cut_off", "cut_off_", or_none(_cut_off), optional=True),
 ]
 
 
@@ -265,13 +336,20 @@ KINDS = {
     "model": Kind(Model, _MODEL),
     "preprocessor": Kind(Preprocessor, _PREPROCESSOR),
     "pls-domain": Kind(Domain, _DOMAIN),
+    "novelty": Kind(Novelty, _NOVELTY),
+    "raw-values": Kind(RawValues, _RAW_VALUES),
+    "class-shapes": Kind(ClassShapes, _CLASS_SHAPES),
+    "cut-off": Kind(CutOff, _CUT_OFF),
     "covariate-rule": Kind(CovariateRule, _COVARIATE_RULE),
     "covariate": Kind(Coding, [Field("name", "name", text()), Field("levels", "levels", _levels)]),
     "pairwise": Kind(Pairwise, [*_LABELLED, _TEMPERATURE, Field("pairs", "estimators_", _pair_methods)]),
     "baseline": Kind(Baseline, [*_LABELLED, _SUPPORT, Field("log_priors", "log_priors_", floats(_classes))]),
     "lda": Kind(LDA, _LDA),
     "stepwise-lda": Kind(StepwiseLDA, [*_LDA, _SUPPORT, _TEMPERATURE]),
-    "panel": Kind(Panel, [*_LDA, _SUPPORT, _TEMPERATURE, Field("limits", "limits_", _limits)]),
+    "panel": Kind(
+        Panel,
+        [*_LDA, _SUPPORT, _TEMPERATURE, Field("limits", "limits_", or_none(floats(lambda _: 2, _variables)))],
+    ),
     "ridge": Kind(Ridge, _RIDGE),
     "ridge-member": Kind(Member, _RIDGE_MEMBER),
     "relief-knn-cv": Kind(ReliefKNNCV, [*_NEIGHBOURS, _SUPPORT, _TEMPERATURE]),
@@ -290,5 +368,5 @@ KINDS = {
         [*_LABELLED, *_SCALING, Field("components", "components_", floats(None, _variables))],
     ),
     "f-weighting": Kind(FWeighting, [*_LABELLED, *_SCALING]),
-} | {step.kind: Kind(step, step.fields) for step in _STEPS}
+} | {_STEP_NAMES.get(step.kind, step.kind): Kind(step, step.fields) for step in _STEPS}
 KIND_NAMES = {kind.cls: name for name, kind in KINDS.items()}

@@ -176,9 +176,13 @@ def describe(grid: Grid, reasons: dict[int, str]) -> list[str]:
 
 def values(grid: Grid, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
     """The numbers of these cells. Text among them stops the reading."""
+    require_numbers(grid, rows, columns)
+    return np.require(grid.numbers(rows, columns), requirements="O")
+
+
+def require_numbers(grid: Grid, rows: np.ndarray, columns: np.ndarray) -> None:
     if (stray := grid.is_text(rows, columns)).any():
         raise _stray_text(grid, rows, columns, stray)
-    return np.require(grid.numbers(rows, columns), requirements="O")
 
 
 def _stray_text(grid: Grid, rows: np.ndarray, columns: np.ndarray, stray: np.ndarray) -> InputError:

@@ -1,7 +1,7 @@
 """A file opened with one sample in each row, together with its label file if it has one."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,9 +9,10 @@ import numpy as np
 from ...errors import InputError
 from ..formats.column_names import NameList, left_out, split_list
 from ..formats.exports import in_columns, open_grid
-from ..formats.files import FilePath, read_cells
+from ..formats.files import FilePath
 from ..formats.grid import Grid
 from ..formats.numerals import Spelling
+from ..formats.sources import Opening, SpectrumFiles
 from . import name_hints as hints
 from .ids import find_id
 from .labels import plausible_labels
@@ -24,7 +25,7 @@ DECIMAL_MARKS = {None: None, ".": ".", ",": ",", "point": ".", "comma": ","}
 class Source:
     """A file and the options that say how to open it."""
 
-    path: FilePath
+    path: FilePath | SpectrumFiles
     target: str | None = None
     id: str | None = None
     labels: FilePath | None = None
@@ -32,6 +33,7 @@ class Source:
     sheet: str | int | None = None
     na: NameList | None = None
     decimal: str | None = None
+    axis: Sequence[str] | None = None  # the variables of a model that takes spectra
 
     def __post_init__(self) -> None:
         if self.samples_in not in (None, "rows", "columns"):
@@ -45,7 +47,7 @@ class Source:
         notes: list[str] = []
         views, joined = self._views(keep_empty, notes), None
         if self.labels is not None:
-            labels = second_grid(self.labels, self.path, views[0], self.target)
+            labels = second_grid(self.labels, str(self.path), views[0], self.target)
             joined = join(views, labels, self.id, notes)
         grid = joined.data if joined else orient(*views) if len(views) > 1 else views[0]
         if grid.n_rows == 0:
@@ -57,11 +59,17 @@ class Source:
             notes += [f"Took the block {grid.block!r}; others repeat its samples."] if grid.block else []
         return Samples(grid, joined, notes)
 
+    def opening(self) -> Opening:
+        na = split_list(self.na, lambda text: bool(re.fullmatch(r"[<>]=? ?\d+,\d+", text)))  # as in <0,05
+        wanted = self.target if self.labels is None else None
+        return Opening(
+            Spelling(tuple(na), DECIMAL_MARKS[self.decimal]), self.sheet, wanted, self.labels, self.axis
+        )
+
     def _views(self, keep_empty: bool, notes: list[str]) -> list[Grid]:
         """The ways in which the table may lie: first with samples in rows, then in columns."""
-        na = split_list(self.na, lambda text: bool(re.fullmatch(r"[<>]=? ?\d+,\d+", text)))  # as in <0,05
-        spelling = Spelling(tuple(na), DECIMAL_MARKS[self.decimal])
-        cells = read_cells(self.path, self.sheet, self.target if self.labels is None else None, notes)
+        opening = self.opening()
+        cells, spelling = opening.cells(self.path, notes), opening.spelling
         grid = open_grid(cells, spelling, self.samples_in, notes)
         if grid.with_role("variable"):
             return [grid]

@@ -23,7 +23,11 @@ SHOWN_NAME = r"(?i).*(?:label|name|metabolite|compound|symbol|taxon|taxonomy)"
 
 def second_grid(given: FilePath, data_path: FilePath, data: Grid, wanted: str | None) -> Grid:
     """The file of that name, or else that sheet of the data's workbook. Labels may be in an export."""
-    is_sheet = data.cells.stored is not None and not os.path.exists(os.path.expanduser(given))
+    is_sheet = (
+        data.cells.stored is not None
+        and os.path.isfile(os.path.expanduser(data_path))
+        and not os.path.exists(os.path.expanduser(given))
+    )
     cells = read_cells(data_path, str(given), None, []) if is_sheet else read_cells(given, None, wanted, [])
     spelling = Spelling(ask=False)
     return open_grid(cells, spelling, None, []) if wanted else Grid.of(cells, [], spelling)

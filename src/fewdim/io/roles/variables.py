@@ -1,8 +1,6 @@
-"""The variables to read: those that options select for training, or those that a model requires."""
+"""The variables that options select for training."""
 
 import os
-from collections import Counter
-from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
@@ -88,49 +86,3 @@ def _names_in_file(path: str, finder: Finder) -> list[str]:
     lines = [line.strip().strip('"') for line in read_lines(path)]
     wanted = [line for line in lines if line in finder or not line.startswith("#")]
     return split_list(wanted, finder.is_one_item)
-
-
-def _places(grid: Grid, required: list[str], aliases: Mapping[str, str]) -> np.ndarray:
-    """The column of each required name, or -1. One column never serves two names."""
-    finder = grid.finder
-    places = [finder.exact.get(name, finder.exact.get(aliases.get(name, name), -1)) for name in required]
-    exact = set(places)
-    loose = {}
-    for index in np.flatnonzero(np.array(places) < 0).tolist():
-        fits = finder.fits(required[index]) or finder.fits(aliases.get(required[index], required[index]))
-        if len(fits) == 1 and fits[0] not in exact:
-            loose[index] = fits[0]
-    claims = Counter(loose.values())
-    for index, column in loose.items():
-        places[index] = column if claims[column] == 1 else -1
-    return np.array(places, dtype=int)
-
-
-def orient_by_required(grid: Grid, turned: Grid, required: list[str], aliases: Mapping[str, str]) -> Grid:
-    in_header = np.sum(_places(grid, required, aliases) >= 0)
-    is_turned = in_header < len(required) and np.sum(_places(turned, required, aliases) >= 0) > in_header
-    return turned if is_turned else grid
-
-
-def find_required(
-    grid: Grid, required: list[str], aliases: Mapping[str, str], may_lack: bool, notes: list[str]
-) -> np.ndarray:
-    places = _places(grid, required, aliases)
-    lacking = [name for name, place in zip(required, places, strict=True) if place < 0]
-    needed = set(places.tolist())
-    twins = {name for c, name in enumerate(grid.header) if name != grid.names[c] and c not in needed}
-    if doubled := sorted(name for name in twins if grid.finder.exact.get(name) in needed):
-        notes.append(f"{grid.source} has more than one {listing(doubled)}; they count in their order.")
-    if not lacking:
-        return places
-    if len(lacking) == len(required):
-        raise InputError(
-            f"{grid.source} has none of the variables that the model requires ({listing(required)}). "
-            f"Its {grid.noun}s are {listing(grid.names)}. Check the file and --sheet."
-        )
-    what = f"{grid.source} lacks {len(lacking):,} of the {len(required):,} variables that the model requires"
-    if not may_lack:
-        remedy = "Add them, or pass --absent zero if they are counts of zero."
-        raise InputError(f"{what}: {listing(lacking, 20)}. {remedy}")
-    notes.append(f"{what}, and they are taken as 0: {listing(lacking)}.")
-    return places

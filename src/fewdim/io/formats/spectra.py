@@ -1,0 +1,96 @@
+"""Spectra from one file or many, as one table on one axis."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from ...errors import InputError, counted
+from ...preprocessing.axis import Axis, Resampling
+from .cells import Cells, check_size, frame_cells, matching
+from .instruments import Spectrum
+from .numerals import ANY_NUMBER, Spelling, read_numbers
+
+_FEWEST_POINTS = 20
+
+
+def two_columns(cells: Cells, spelling: Spelling, *, is_expected: bool) -> Spectrum | None:
+    """Positions and values below any heading. Unless a spectrum is expected, they must be unlike a table."""
+    is_pair = np.count_nonzero(cells.filled, axis=1) == 2
+    if is_pair.sum() < max(_FEWEST_POINTS, len(is_pair) / 2):
+        return None
+    rows = np.flatnonzero(is_pair)
+    columns = np.flatnonzero(cells.filled[rows[len(rows) // 2]])
+    rows = rows[matching(cells.text(rows, columns[:1]), ANY_NUMBER)]
+    if len(rows) < max(_FEWEST_POINTS, is_pair.sum() / 2):
+        return None
+    numbers, is_text = read_numbers(cells, rows, columns, spelling)
+    positions, values = numbers[np.ix_(rows, columns)].T
+    is_ordered = abs(np.sign(np.diff(positions)).sum()) == len(rows) - 1
+    is_plain = rows[0] == 0 and (positions % 1).any() and (values % 1).any()
+    if not is_ordered or is_text[np.ix_(rows, columns)].any() or not (is_expected or is_plain):
+        return None
+    return Spectrum(positions, values)
+
+
+def spectra_cells(
+    files: dict[str, list[Spectrum]], source: str, notes: list[str], onto: Sequence[str] | None = None
+) -> Cells:
+    """A row for each spectrum of the named files. The axis is the commonest, or that of the names `onto`."""
+    names = [
+        (name, f" #{number}" if len(own) > 1 else "")
+        for name, own in files.items()
+        for number in range(1, len(own) + 1)
+    ]
+    spectra = [spectrum for own in files.values() for spectrum in own]
+    check_size(source, len(spectra), max(len(own.values) for own in spectra))
+    if len(files) == 1 and len({len(own.values) for own in spectra}) > 1:
+        notes.append(f"The spectra of {source} list different peaks. A peak that one lacks is 0 there.")
+        measured = _peak_table(spectra, source)
+    else:
+        measured = _on_one_axis(spectra, [name for name, _ in names], notes, onto)
+    # A label file may name a sample with or without the file's ending.
+    stems = [name.rpartition(".")[0] + number for name, number in names]
+    about = pd.DataFrame({"sample": stems}, pd.Index([name + number for name, number in names], name="file"))
+    return frame_cells(source, about if len(set(stems) - {""}) == len(stems) else about[[]], measured)
+
+
+def _peak_table(spectra: list[Spectrum], source: str) -> pd.DataFrame:
+    positions = np.unique(np.concatenate([own.positions for own in spectra]))
+    check_size(source, len(spectra), len(positions))
+    values = np.zeros((len(spectra), len(positions)))
+    for row, own in zip(values, spectra, strict=True):
+        np.add.at(row, np.searchsorted(positions, own.positions), own.values)
+    return pd.DataFrame(values, columns=_names(positions))
+
+
+def _on_one_axis(
+    spectra: list[Spectrum], files: list[str], notes: list[str], onto: Sequence[str] | None
+) -> pd.DataFrame:
+    axes = [tuple(own.positions.tolist()) for own in spectra]
+    counts = Counter(axes)
+    if len(counts) == 1:
+        return pd.DataFrame(np.array([own.values for own in spectra]), columns=_names(spectra[0].positions))
+    names = list(onto or _names(np.array(counts.most_common(1)[0][0])))
+    wanted, values = Axis.among(names), np.empty((len(spectra), len(names)))
+    moves = {axis: Resampling.between(Axis.among(_names(np.array(axis))), wanted) for axis in counts}
+    for row, axis, own in zip(values, axes, spectra, strict=True):
+        row[:] = moves[axis].apply(own.values[None, moves[axis].given.places])
+    is_shared = np.all([move.covered for move in moves.values()], axis=0)[np.argsort(wanted.places)]
+    shortest = min(moves, key=lambda axis: moves[axis].covered.sum())
+    worst = f"{files[axes.index(shortest)]} has {moves[shortest].given}"
+    if is_shared.mean() < 0.5:
+        raise InputError(f"{worst}, and shares too little with {wanted}. Export all with one range and unit.")
+    lost = (
+        ""
+        if is_shared.all()
+        else f" Left out {counted(int(np.sum(~is_shared)), 'point')} that some lack: {worst}."
+    )
+    notes.append(f"The spectra have {len(counts):,} different axes, and were interpolated to {wanted}.{lost}")
+    return pd.DataFrame(values[:, is_shared], columns=np.array(names)[is_shared])
+
+
+def _names(positions: np.ndarray) -> list[str]:
+    """With no more digits than every format keeps."""
+    return [np.format_float_positional(position, 7, fractional=False, trim="-") for position in positions]
