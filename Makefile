@@ -22,7 +22,9 @@ wheel: .venv/installed-dev
 	$(BIN)/python -m build -q
 	PYTHON=$(PYTHON) .ci/try-install dist/*.whl
 
+# adelie asks for NumPy 1, and runs on 2.
 bench: .venv/installed-bench
+	$(BIN)/pip install -q --no-deps adelie
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python benchmarks/speed.py
 
 $(BIN)/pip:

@@ -4,6 +4,7 @@ from functools import partial
 from itertools import product
 from math import ceil
 
+import adelie
 import faiss
 import numpy as np
 from ikpls.fast_cross_validation.numpy import PLS as FastPLS
@@ -14,9 +15,28 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.feature_selection import SequentialFeatureSelector
 from sklearn.model_selection import PredefinedSplit
 from sklearn.neighbors import NearestNeighbors
+from threadpoolctl import threadpool_limits
 
 from fewdim.core.folds import deal_folds
 from fewdim.core.mcnemar import Scorer
+
+
+def elastic_net(X, y):
+    """One tuned fit on a fold's training rows, on one core."""
+    rows = np.arange(len(y)) < 0.8 * len(y)
+    settings = {"alpha": 0.5, "tol": 1e-6, "progress_bar": False}
+
+    def run():
+        scaled = np.asfortranarray((X[rows] - X[rows].mean(axis=0)) / X[rows].std(axis=0))
+        responses = _responses(y[rows])
+        model = adelie.glm.binomial(responses[:, 0]) if y.max() == 1 else adelie.glm.multinomial(responses)
+        with threadpool_limits(1):
+            tuned = adelie.cv_grpnet(
+                scaled, model, lmda_path_size=25, min_ratio=0.01, n_folds=5, seed=0, **settings
+            )
+            return tuned.fit(scaled, model, **settings)
+
+    return {"adelie's elastic net": run}
 
 
 def _fitted(_, predicted):

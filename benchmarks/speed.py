@@ -3,9 +3,11 @@
 python benchmarks/speed.py [WORD ...]      only the jobs whose names hold one of the words
 """
 
+import os
 import sys
 import time
 from collections.abc import Callable
+from contextlib import redirect_stdout
 from dataclasses import dataclass
 from functools import partial
 
@@ -20,7 +22,7 @@ from fewdim.core.folds import deal_folds
 class Race:
     ours: Callable
     theirs: dict[str, Callable]
-    agreement: Callable  # from our result and the peer's: the share of answers that are the same
+    agreement: Callable | None  # from our result and the peer's: the share of answers that are the same
     peer_share: float = 1.0  # of the job, if the peer is too slow to do it all
 
 
@@ -105,12 +107,28 @@ def dann_on_table(n, p, n_queries, n_classes=4):
     return dann(X[:n], y[:n], X[n:])
 
 
+def whole_comparison(n, p, n_classes=2):
+    """Five shared factors and ten informative variables."""
+    rng, y = np.random.default_rng(n + p), np.arange(n) % n_classes
+    X = rng.normal(size=(n, p)) + rng.normal(size=(n, 5)) @ rng.normal(size=(5, p)) / 2
+    X[:, :10] += 0.8 * y[:, None] if n_classes == 2 else 0.6 * rng.normal(size=(n_classes, 10))[y]
+    n_fits = 16 if n <= 2000 else 6
+    return Race(
+        lambda: fewdim.compare(X, y), peers.elastic_net(X, y), None, peer_share=os.cpu_count() / n_fits
+    )
+
+
 def dann_on_gaussians():
     train, test = fewdim.datasets.four_gaussians(100), fewdim.datasets.four_gaussians(250, random_state=1)
     return dann(np.ascontiguousarray(train.X), np.asarray(train.y), np.ascontiguousarray(test.X))
 
 
 JOBS = {
+    "compare 100 × 2000": (2, partial(whole_comparison, 100, 2000)),
+    "compare 200 × 20,000": (2, partial(whole_comparison, 200, 20_000)),
+    "compare 1000 × 200": (2, partial(whole_comparison, 1000, 200)),
+    "compare 2000 × 5000": (2, partial(whole_comparison, 2000, 5000)),
+    "compare 20,000 × 100": (2, partial(whole_comparison, 20_000, 100)),
     "PLSDACV 40 × 1005, 10 components": (4, partial(plsda, 40, 1005, 10)),
     "PLSDACV 200 × 20,000, 15 components": (15, partial(plsda, 200, 20_000, 15)),
     "PLSDACV 200 × 20,000, unit scaling": (5, partial(plsda, 200, 20_000, 15, "unit")),
@@ -127,6 +145,9 @@ JOBS = {
     "DANN four Gaussians, 1000 queries": (20, dann_on_gaussians),
     "DANN 20,000 × 16, 2000 queries": (6, partial(dann_on_table, 20_000, 16, 2000)),
     # Other shapes, on both sides of the limits between routes. None may be slower than its peer.
+    "other: compare 300 × 5000, 3 classes": (2, partial(whole_comparison, 300, 5000, 3)),
+    "other: compare 600 × 1000": (2, partial(whole_comparison, 600, 1000)),
+    "other: compare 5000 × 400, 5 classes": (2, partial(whole_comparison, 5000, 400, 5)),
     "other: PLSDACV 150 × 3000, 5 classes, triplicates": (1, partial(plsda, 150, 3000, 15, "none", 5, 3)),
     "other: PLSDACV 600 × 250, unit scaling": (1, partial(plsda, 600, 250, 20, "unit")),
     "other: PLSDACV 2500 × 500": (1, partial(plsda, 2500, 500, 20)),
@@ -161,22 +182,21 @@ def main(words):
     for name, (target, prepare) in JOBS.items():
         if words and not any(word in name for word in words):
             continue
-        race = prepare()
+        race, entries = prepare(), {}
         ours, result = timed(race.ours)
-        entries = {}
         for peer, work in race.theirs.items():
-            entries[peer] = timed(work, min((seconds for seconds, _ in entries.values()), default=np.inf))
+            with redirect_stdout(None):  # ikpls prints
+                entries[peer] = timed(work, min((seconds for seconds, _ in entries.values()), default=np.inf))
         peer = min(entries, key=lambda peer: entries[peer][0])
-        theirs, agreement = (
-            entries[peer][0] / race.peer_share,
-            float(race.agreement(result, entries[peer][1])),
-        )
-        agreed &= agreement >= 0.999
+        theirs = entries[peer][0] / race.peer_share
+        agreement = race.agreement and float(race.agreement(result, entries[peer][1]))
+        agreed &= agreement is None or agreement >= 0.999
+        same = "" if agreement is None else f"{agreement:.2%}"
         cells = name, f"{ours * 1000:,.1f} ms", peer, f"{theirs * 1000:,.1f} ms", f"**{theirs / ours:,.1f}x**"
         print(
             "|",
             " | ".join(cells),
-            f"| {target}x{', missed' * (theirs < target * ours)} | {agreement:.2%} |",
+            f"| {target}x{', missed' * (theirs < target * ours)} | {same} |",
             flush=True,
         )
     return 0 if agreed else "Some answers differ from the peer's."

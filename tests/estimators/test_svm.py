@@ -2,6 +2,8 @@
 
 from contextlib import suppress
 
+import numpy as np
+import pytest
 from estimators.forked import assert_passes_in_a_child
 from estimators.tables import every_prior, over, table, with_huge_column
 from naive import scaling
@@ -10,9 +12,10 @@ from numpy.testing import assert_array_equal
 from sklearn.svm import SVC
 
 import fewdim
+from fewdim.core.linear.svm import fit_svm
 
 
-@over("shape", {"wide": (40, 200), "small": (60, 5), "tall": (300, 3)})
+@over("shape", {"wide": (40, 200), "small": (60, 5), "tall": (300, 3), "interior point": (900, 12)})
 @every_prior
 def test_predictions_equal_scikit_learns_wherever_the_pairs_agree_on_a_winner(shape, priors):
     X, y, X_new = table(*shape, 3, n_new=100)
@@ -23,6 +26,22 @@ def test_predictions_equal_scikit_learns_wherever_the_pairs_agree_on_a_winner(sh
     assert_array_equal(
         fewdim.LinearSVM(priors=priors).fit(X, y).predict(clear), direct.predict(scaled(clear))
     )
+
+
+@pytest.mark.parametrize(("shift", "cost"), [(0, 1), (0.5, 1), (0.5, 1e-3), (0.5, 10), (8, 1)])
+def test_the_interior_point_reaches_the_optimum(shift, cost):
+    signs = np.where(np.arange(500) % 3, 1.0, -1.0)
+    X = np.random.default_rng(0).normal(size=(500, 6)) + shift * signs[:, None] * [1, 1, 0, 0, 0, 0]
+    X[:, 5] = X[:, 0]
+
+    def objective(w, b):
+        return w @ w / 2 + cost * np.maximum(1 - signs * (X @ w + b), 0).sum()
+
+    rule, direct = (
+        fit_svm(X, signs, np.full(500, float(cost))),
+        SVC(kernel="linear", C=cost, tol=1e-5).fit(X, signs),
+    )
+    assert objective(rule[:-1], rule[-1]) <= objective(direct.coef_[0], direct.intercept_[0]) * (1 + 1e-5)
 
 
 def test_an_unscaled_huge_column_ends_in_a_fit_or_a_refusal():

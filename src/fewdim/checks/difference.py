@@ -1,16 +1,17 @@
 """Do the classes differ at all, and in which variables? Tests on the values, with no classifier."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import betainc
 from scipy.stats import false_discovery_control
-from sklearn.utils.extmath import randomized_svd
 
 from ..core.arrays import Floats, Ints, crossed, dummies, group_means, orthonormal
-from ..core.threads import blocks
+from ..core.linear.factors import leading_factors
+from ..core.threads import blocks, in_threads
 from ..design.design import Design
 
 N_PERMUTATIONS = 999
@@ -83,24 +84,30 @@ class Units:
         rows = self.design.sample(self.y, _MOST_UNITS)
         design, y = self.design.subset(rows), self.y[rows]
         adjust = Adjustment(design.pools(y), self.controls[rows])
-        values = unit_columns(adjust(self.values[rows]))
+        values = np.hstack(self._by_columns(lambda part: unit_columns(adjust(part[rows])).astype(np.float32)))
         targets = orthonormal(adjust((dummies(self.y) if targets is None else targets)[rows]))
         if not (targets.size and values.size):
             return 1.0
         orders = np.vstack(
             [np.arange(len(y)), design.shuffles(y, np.random.default_rng(seed), N_PERMUTATIONS)]
         )
-        scores = _standard_sums(values, targets, orders, adjust).max(axis=1)
+        scores = _standard_sums(values, targets, orders, adjust, (*_TOP_COUNTS, values.shape[1])).max(axis=1)
         if (without_factors := _without_factors(values, adjust.freedom)) is not None:
             # Shared factors can drown a few markers. The handicap keeps this second look cheap.
-            sparse = _standard_sums(without_factors, targets, orders, adjust)[:, :3]
+            sparse = _standard_sums(without_factors, targets, orders, adjust, _TOP_COUNTS[:3])
             scores = np.maximum(scores, sparse.max(axis=1) - 1)
         return float(np.mean(scores >= scores[0] - 1e-3))
 
     def explained(self) -> Floats:
         """The share of each variable's variance, beside the design, that the classes explain."""
         adjust = self.adjustment()
-        return _shares(adjust(self.values), orthonormal(adjust(dummies(self.y))))
+        basis = orthonormal(adjust(dummies(self.y)))
+        return np.hstack(self._by_columns(lambda part: _shares(adjust(part), basis)))
+
+    def _by_columns(self, work: Callable[[Floats], NDArray]) -> list[NDArray]:
+        """A few at a time, so that no step copies them all."""
+        parts = blocks(self.values.shape[1], max(8, (1 << 18) // len(self.y)))
+        return in_threads(lambda part: work(self.values[:, part]), parts)
 
     def effects(self, seed: int) -> Effects:
         """A linear model of each variable on the classes, beside the design."""
@@ -112,7 +119,7 @@ class Units:
         tested = (totals > 0) & (freedom > 0) & (targets.size > 0)
         sizes, (p_values, q_values) = np.full(len(totals), np.nan), np.ones((2, len(totals)))
         if tested.any():
-            values, totals = values[:, tested], totals[tested]
+            values, totals = values if tested.all() else values[:, tested], totals[tested]
             unexplained = np.clip(1 - _shares(values, targets), 1e-15, 1)
             means = np.linalg.pinv(members, 1e-10) @ values
             gaps = means[1] - means[0] if len(means) == 2 else np.ptp(means, axis=0)
@@ -121,8 +128,9 @@ class Units:
             # A variable that few samples have falls into a small class far more often than the F test allows.
             count = int(np.clip(_MOST_SHUFFLED // len(self.y), 1, _FDR_PERMUTATIONS))
             orders = self.design.shuffles(self.y, np.random.default_rng(seed), count)
-            null = _explained(values / np.sqrt(totals), targets, orders, adjust)
-            by_chance = _chance_shares(1 - unexplained, null)
+            values /= np.sqrt(totals)
+            reached = _explained(values, targets, orders, adjust, partial(_times_reached, 1 - unexplained))
+            by_chance = np.sum(reached, axis=0) / (count * len(totals))
             q_values[tested] = false_discovery_control(np.maximum(p_values[tested], by_chance))
         return Effects(sizes, p_values, q_values)
 
@@ -155,54 +163,68 @@ def _shares(values: Floats, basis: Floats) -> Floats:
 
 
 def unit_columns(columns: Floats) -> Floats:
-    lengths = np.linalg.norm(columns, axis=0)
-    return columns[:, lengths > 0] / lengths[lengths > 0]
+    lengths = np.sqrt(np.einsum("ij,ij->j", columns, columns))
+    return columns / lengths if lengths.all() else columns[:, lengths > 0] / lengths[lengths > 0]
 
 
-def _explained(values: Floats, targets: Floats, orders: Ints, adjust: Adjustment) -> Iterator[NDArray]:
-    """Each variable's R² for each order of the targets, a few orders at a time. Columns have length 1."""
-    singles = values.astype(np.float32)
-    for part in blocks(len(orders), max(16, (1 << 21) // max(values.shape))):
+def _explained(
+    values: NDArray,
+    targets: Floats,
+    orders: Ints,
+    adjust: Adjustment,
+    summarise: Callable[[NDArray], NDArray],
+) -> list[NDArray]:
+    """Summaries of the unit-length variables' R² with each order of the targets, a few orders at a time."""
+    singles = values.astype(np.float32, copy=False)
+
+    def summary(part: slice) -> NDArray:
         explained = np.zeros((len(orders[part]), values.shape[1]), dtype=np.float32)
         for target in targets.T:
             moved = target[orders[part]]
             # A moved target overlaps the controls again, and only the rest of it can explain anything.
             rest = np.vecdot(moved, moved) - np.square(moved @ adjust.basis).sum(axis=1)
             moved /= np.sqrt(np.maximum(rest, 1e-12))[:, None]
-            explained += np.square(moved.astype(np.float32) @ singles)
-        yield explained
+            products = moved.astype(np.float32) @ singles
+            explained += np.square(products, out=products)
+        return summarise(explained)
+
+    return in_threads(summary, blocks(len(orders), int(np.clip((1 << 20) // max(values.shape), 16, 250))))
 
 
-def _standard_sums(values: Floats, targets: Floats, orders: Ints, adjust: Adjustment) -> Floats:
-    """For each order of the targets, the standardised sums of the variables' largest R², (orders, counts)."""
+def _standard_sums(
+    values: NDArray, targets: Floats, orders: Ints, adjust: Adjustment, counts: tuple[int, ...]
+) -> Floats:
+    """For each order of the targets, the standardised sums of so many of the largest R², (orders, counts)."""
     p = values.shape[1]
-    starts = [0, *(count for count in _TOP_COUNTS if count < p)]
-    falling = (np.sort(block)[:, ::-1] for block in _explained(values, targets, orders, adjust))
-    sums = np.vstack([np.add.reduceat(block, starts, axis=1, dtype=np.float64) for block in falling]).cumsum(
-        axis=1
-    )
+    ends = sorted({min(count, p) for count in counts})
+    most = max((end for end in ends if end < p), default=1)
+
+    def top_sums(explained: NDArray) -> Floats:
+        explained.partition(p - most, axis=1)
+        running = np.sort(explained[:, p - most :])[:, ::-1].cumsum(axis=1, dtype=np.float64)
+        return np.column_stack([running[:, end - 1] if end < p else explained.sum(axis=1) for end in ends])
+
+    sums = np.vstack(_explained(values, targets, orders, adjust, top_sums)).astype(np.float64)
     spread = np.maximum(sums.std(axis=0), 0.01 * sums.mean(axis=0) / np.sqrt(p) + 1e-12)
     return (sums - sums.mean(axis=0)) / spread
 
 
-def _without_factors(values: Floats, freedom: int) -> Floats | None:
+def _without_factors(values: NDArray, freedom: int) -> NDArray | None:
     """Less the principal components that stand out of the noise; None if there are none."""
     most = min(_MOST_FACTORS, freedom // 4, values.shape[1] // 4)
     if most < 1:
         return None
-    scores, lengths, axes = randomized_svd(values, most, n_iter=2, random_state=0)
+    factors = leading_factors(values, most)
+    lengths = np.linalg.norm(factors, axis=1)
     stands_out = lengths > 1.1 * (1 + np.sqrt(values.shape[1] / freedom))  # the Marchenko-Pastur edge
     if not stands_out.any():
         return None
-    rest = unit_columns(_without_rounding(values - (scores * lengths * stands_out) @ axes, values, 1e-6))
+    scores = np.linalg.qr(values @ factors[stands_out].T)[0]
+    rest = scores @ (scores.T @ values)
+    rest = unit_columns(_without_rounding(np.subtract(values, rest, out=rest), values, 1e-3))
     return rest if rest.size else None
 
 
-def _chance_shares(explained: Floats, null: Iterator[NDArray]) -> Floats:
+def _times_reached(explained: Floats, null: NDArray) -> Ints:
     """How often any variable reaches each R² with the classes shuffled."""
-    reached = total = np.zeros(len(explained))
-    for block in null:
-        ordered = np.sort(block, axis=None)
-        reached = reached + block.size - np.searchsorted(ordered, (explained * (1 - 1e-4)).astype(np.float32))
-        total = total + block.size
-    return reached / total
+    return null.size - np.searchsorted(np.sort(null, axis=None), (explained * (1 - 1e-4)).astype(np.float32))

@@ -14,7 +14,7 @@ from .subjects import FEWEST_PER_CLASS, joined
 
 _MOST_FELLOWS = 30
 _FURTHER_NEIGHBOURS = 20  # from which the dimension is estimated
-_PROBED_ROWS, _MOST_COLUMNS = 1000, 2000
+_PROBED_ROWS, _MOST_COLUMNS, _FEWEST_COLUMNS, _MOST_CELLS = 500, 2000, 300, 1_000_000
 _FEWEST_FOR_A_PATTERN = 20
 # A clump counts on its own if it is this surprising, and this much tighter than its surroundings.
 _CERTAIN_SURPRISE, _CERTAIN_RATIO = 16.0, 0.4
@@ -30,7 +30,8 @@ def near_copies(prepared: Floats, y: Ints) -> Ints:
     groups = np.arange(len(y))
     if len(y) < 2 * _SMALL:
         return groups
-    values = prepared[:, :: ceil_div(prepared.shape[1], _MOST_COLUMNS)]
+    n_columns = int(np.clip(_MOST_CELLS // len(y), _FEWEST_COLUMNS, _MOST_COLUMNS))
+    values = prepared[:, :: ceil_div(prepared.shape[1], n_columns)]
     views = [values]
     if values.shape[1] >= _FEWEST_FOR_A_PATTERN:  # a replicate may differ in its baseline or dilution
         views.append(apply_scaling(values.T, *fit_scaling(values.T, "unit")).T)
@@ -42,7 +43,9 @@ def near_copies(prepared: Floats, y: Ints) -> Ints:
 def _clumps(values: Floats, y: Ints) -> Ints:
     rows = np.arange(len(y))
     index, step = NeighbourIndex(values, groups=rows), _resolution(values)
-    around = _Neighbourhoods(index, rows[:: ceil_div(len(y), _PROBED_ROWS)], y, step)
+    around = _Neighbourhoods(
+        index, rows[:: 1 if len(y) <= 2 * _PROBED_ROWS else ceil_div(len(y), _PROBED_ROWS)], y, step
+    )
     if len(around.rows) < len(y):  # most tall tables have none, and a sample of their rows shows that
         if np.mean(around.certain > 0) < 0.01 and _agreed_share(around, index, y, step) < _LIKELY_SHARE / 1.5:
             return rows
@@ -77,7 +80,9 @@ def _agreed_share(probed: "_Neighbourhoods", index: NeighbourIndex, y: Ints, ste
 
 def _resolution(values: Floats) -> float:
     """The usual step between a variable's values. Rows that are nearer may be equal by chance."""
-    steps = np.diff(np.sort(values[:: ceil_div(len(values), 2000)], axis=0), axis=0)
+    steps = np.diff(
+        np.sort(values[:: ceil_div(len(values), 2000), :: ceil_div(values.shape[1], 100)], axis=0), axis=0
+    )
     least = steps.min(axis=0, where=steps > 1e-9, initial=np.inf)
     return float(np.median(least[least < np.inf])) if (least < np.inf).any() else 1.0
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..core.arrays import Floats, Ints, ceil_div
-from .subjects import are_many, profiles_of
+from .subjects import are_many, classmate_bonus, profiles_of
 
 _LONGEST_RUN, _LONGEST_MIXED_RUN, _MOST_ROUNDS = 100, 6, 6
 _MOST_PAIRS, _MOST_COLUMNS = 600, 500
@@ -24,12 +24,11 @@ def replicates_by_order(X: Floats, y: Ints) -> Ints | None:
     lags = {lag for _, lag in layouts}
     rows = np.unique(np.concatenate([(starts + lag) % len(y) for lag in (0, *lags)]))
     profiles = profiles_of(X[rows, :: ceil_div(X.shape[1], _MOST_COLUMNS)], y[rows])
-    n_classmates = np.maximum(np.bincount(y[rows])[y[rows]] - 1, 1)
+    bonus = classmate_bonus(y[rows])
 
     def likeness(first: Ints, second: Ints) -> Floats:
-        """Classmates point away from each other on average, which is made up for."""
         a, b = (np.searchsorted(rows, own).clip(max=len(rows) - 1) for own in (first, second))
-        return np.vecdot(profiles[a], profiles[b]) + (y[rows[a]] == y[rows[b]]) / n_classmates[a]
+        return np.vecdot(profiles[a], profiles[b]) + (y[rows[a]] == y[rows[b]]) * bonus[a]
 
     first, second = np.random.default_rng(0).choice(rows, (2, 1000))
     spread = max(float(likeness(first, second)[first != second].std()), 1e-9)

@@ -196,15 +196,19 @@ def _resemble(rows: _Rows, bar: float, keys: Ints, order: Ints) -> bool:
 
 
 def _likeness(X: Floats, y: Ints) -> Floats:
-    """Cosines of the profiles. Classmates point away from each other on average, which is made up for."""
-    profiles, n_classmates = profiles_of(X, y), np.maximum(np.bincount(y)[y] - 1, 1)
-    return profiles @ profiles.T + (y[:, None] == y) / n_classmates
+    profiles = profiles_of(X, y)
+    return profiles @ profiles.T + (y[:, None] == y) * classmate_bonus(y)
+
+
+def classmate_bonus(y: Ints) -> Floats:
+    """What a row's cosine with a classmate gets added, because classmates point away from each other."""
+    return 1 / np.maximum(np.bincount(y)[y] - 1, 1)
 
 
 def profiles_of(X: Floats, y: Ints) -> Floats:
     """How each row departs from its class, as a direction. Ranks need no transform, and suit any data."""
     ranks = pd.DataFrame(X).rank(pct=True)
-    values, classes = ranks.fillna(ranks.mean()).fillna(0).to_numpy(), pd.factorize(y)[0]
+    values, classes = np.where(ranks.isna(), ranks.mean().fillna(0), ranks), pd.factorize(y)[0]
     values = values - group_means(values, classes)[classes]
     if values.shape[1] >= 20:  # a sample's depth or dilution would drown the rest
         values -= values.mean(axis=1, keepdims=True)

@@ -120,7 +120,10 @@ def _cells(row: dict[str, Any]) -> dict[str, str]:
 def _print_methods(rows: list[dict[str, Any]], recommended: str | None) -> None:
     cells = [_cells(row) for row in rows]
     headings = [heading for heading in max(cells, key=len) if recommended or heading != "p"]
-    names = [row["name"] + ("*" if row["name"] == recommended else "") for row in rows]
+    names = [
+        row["name"] + ("*" if row["name"] == recommended else "~" if row.get("stopped") else "")
+        for row in rows
+    ]
     body = [[name, *(own.get(key, "") for key in headings)] for name, own in zip(names, cells, strict=True)]
     header, *lines = terminal.aligned([["method", *headings], *body])
     tuned = [describe_tuning(row.get("tuned", {})).replace("–", "-") for row in rows]
@@ -129,12 +132,18 @@ def _print_methods(rows: list[dict[str, Any]], recommended: str | None) -> None:
     for row, name, text, choice in zip(rows, names, lines, tuned, strict=True):
         if row["status"] == "ok":
             terminal.line(
-                (f"{text}  {choice}" if beside else text).rstrip(), "bold" if name != row["name"] else ""
+                (f"{text}  {choice}" if beside else text).rstrip(),
+                "bold" if row["name"] == recommended else "",
             )
         else:
             terminal.say(f"{name.ljust(max(map(len, ['method', *names])))}  {row['status']}: {row['reason']}")
     if recommended:
         terminal.say(_LEGEND, "dim")
+    stopped = {row["name"]: row["reason"] for row in rows if row.get("stopped")}
+    for reason in dict.fromkeys(stopped.values()):
+        terminal.say(f"~ {', '.join(name for name in stopped if stopped[name] == reason)}: {reason}.", "dim")
+    if stopped:
+        terminal.say("A method that --methods names runs in full.", "dim")
     if "test" in headings:
         terminal.say("test: the balanced error on the test set.", "dim")
     if any(tuned) and not beside:

@@ -98,9 +98,10 @@ def print_csv(text: str) -> None:
 @contextmanager
 def progress_bar() -> Iterator[Callable[[int, int], None]]:
     """On a terminal, a bar for the folds, and then for the permutations."""
-    from rich.progress import Progress
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeRemainingColumn
 
-    with Progress(console=_notes, transient=True, disable=not sys.stderr.isatty()) as bar:
+    columns = "{task.description}", BarColumn(), TaskProgressColumn(), TimeRemainingColumn(), "left"
+    with Progress(*columns, console=_notes, transient=True, disable=not sys.stderr.isatty()) as bar:
         stages = iter(["Validating", "Permuting"])
         task = bar.add_task("Validating", total=None)
 

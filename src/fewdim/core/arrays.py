@@ -24,10 +24,11 @@ def highest(importance: Floats, count: int) -> Bools:
     """Mark the `count` highest of each row. Of values equal to rounding, the lower column goes first."""
     rounded = (importance / importance.max(initial=1e-300)).astype(np.float32)
     bar = np.partition(rounded, -count, axis=1)[:, -count, None]
-    above, level = rounded > bar, rounded == bar
-    room = count - np.count_nonzero(above, axis=1, keepdims=True)
-    place_from_right = np.cumsum(level[:, ::-1], axis=1)[:, ::-1]
-    return above | (level & (place_from_right <= room))
+    marked = rounded >= bar
+    for row in np.flatnonzero(np.count_nonzero(marked, axis=1) > count):
+        surplus = np.count_nonzero(marked[row]) - count
+        marked[row, np.flatnonzero(rounded[row] == bar[row])[:surplus]] = False
+    return marked
 
 
 def indicators(codes: Ints, n_codes: int) -> Floats:
@@ -38,6 +39,8 @@ def indicators(codes: Ints, n_codes: int) -> Floats:
 def group_means(values: Floats, groups: Ints) -> Floats:
     """The mean row of each group. Groups are numbered from 0, and none is empty."""
     sizes = np.bincount(groups)
+    if len(sizes) <= 8:  # a product needs no sorted copy
+        return (groups == np.arange(len(sizes))[:, None]).astype(np.float64) @ values / sizes[:, None]
     ordered = values[np.argsort(groups, kind="stable")]
     return np.add.reduceat(ordered, sizes.cumsum() - sizes) / sizes[:, None]
 

@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import brentq
 
 from .arrays import Floats, Ints, indicators
-from .folds import Folds
+from .compiled import kernel
 from .probability import IMPOSSIBLE, class_weights, probabilities
 
 
@@ -21,12 +20,12 @@ class Calibration:
     def temperature(self) -> float:
         return self._fitted(self.scores, self.y)
 
-    def held_out_probabilities(self, repeats: list[Folds]) -> Floats:
+    def held_out_probabilities(self, folds_of: Ints) -> Floats:
         """Each fold's, at the temperature of the others: a row's own label never shapes its probability."""
         calibrated = np.empty_like(self.scores)
-        for scores, folds, out in zip(self.scores, repeats, calibrated, strict=True):
-            for fold in range(len(folds)):
-                test = folds.fold_of == fold
+        for scores, fold_of, out in zip(self.scores, folds_of, calibrated, strict=True):
+            for fold in np.unique(fold_of):
+                test = fold_of == fold
                 out[test] = probabilities(scores[test], self._fitted(scores[None, ~test], self.y[~test]))
         return calibrated
 
@@ -43,34 +42,64 @@ def fit_temperature(scores: Floats, y: Ints, priors: Floats | None, repeats: int
     """
     weights = class_weights(y, scores.shape[1], priors)[y] / len(y)
     doubt = 1 / (np.bincount(y)[y] / repeats + 2)
-    # Classes lie along the first axis, where NumPy reduces quickly.
-    gaps = np.ascontiguousarray(scores.T)
-    possible = gaps > IMPOSSIBLE * 1e-50
-    gaps = np.where(possible, gaps - gaps.max(axis=0), 0.0)
-    own = (y, np.arange(len(y)))
-    weights = weights * possible[own]  # a fold that lacked the row's class says nothing of the temperature
-    size = -float(np.sum(weights * gaps.min(axis=0)))
+    return _temperature(
+        np.array(scores, dtype=np.float64, order="C"), y.astype(np.intp), weights, doubt, IMPOSSIBLE
+    )
+
+
+@kernel
+def _temperature(gaps: Floats, y: Ints, weights: Floats, doubt: Floats, impossible: float) -> float:
+    """Newton's method for the sharpness at which the expected score is the target's. Overwrites its input."""
+    size = target = 0.0
+    for i in range(len(y)):
+        top, total, lowest, count = gaps[i, 0], 0.0, 0.0, 0
+        for k in range(gaps.shape[1]):
+            top = max(top, gaps[i, k])
+        for k in range(gaps.shape[1]):
+            if gaps[i, k] > impossible * 1e-50:
+                gaps[i, k] -= top
+                total, lowest, count = total + gaps[i, k], min(lowest, gaps[i, k]), count + 1
+            else:
+                gaps[i, k] = -np.inf
+        own = gaps[i, y[i]]
+        if own == -np.inf:  # a fold that lacked the row's class says nothing of the temperature
+            weights[i] = 0.0
+        else:
+            size -= weights[i] * lowest
+            target += weights[i] * ((1 - doubt[i]) * own + doubt[i] * (total - own) / max(count - 1, 1))
     if size <= 0:
         return 1.0
-    gaps /= size
-    others = (gaps.sum(axis=0) - gaps[own]) / np.maximum(possible.sum(axis=0) - 1, 1)
-    target = np.sum(weights * ((1 - doubt) * gaps[own] + doubt * others))
-
-    def slope(log_sharpness: float) -> float:
-        odds = np.exp(gaps * np.exp(log_sharpness)) * possible
-        return (
-            np.sum(weights * (np.einsum("ki,ki->i", odds, gaps) / np.maximum(odds.sum(axis=0), 1))) - target
-        )
-
     # At the flat end the classes differ by a hundredth of a logit: still ordered, and no longer sure.
-    flat, sharp = np.log(0.01), np.log(1e4)
-    if slope(flat) >= 0:
-        return size / float(np.exp(flat))
-    return size / float(np.exp(sharp if slope(sharp) <= 0 else brentq(slope, flat, sharp, xtol=1e-4)))
+    low, high, sharpness = 0.01, 1e4, 2.0
+    for _ in range(60):
+        excess, slope = -target / size, 0.0
+        for i in range(len(y)):
+            total = mean = square = 0.0
+            for k in range(gaps.shape[1]):
+                gap = gaps[i, k] / size
+                if gap * sharpness > -40:
+                    odds = np.exp(gap * sharpness) if gap < 0 else 1.0
+                    total, mean, square = total + odds, mean + odds * gap, square + odds * gap * gap
+            mean /= max(total, 1.0)
+            excess += weights[i] * mean
+            slope += weights[i] * (square / max(total, 1.0) - mean * mean)
+        low, high = (low, sharpness) if excess > 0 else (sharpness, high)
+        following = sharpness - excess / max(slope, 1e-300)
+        if not low <= following <= high:
+            following = np.sqrt(low * high)
+        if abs(following - sharpness) < 1e-6 * sharpness:
+            return size / following
+        sharpness = following
+    return size / sharpness
 
 
 def brier_score(shares: Floats, y: Ints) -> Floats:
     """The mean squared error of probabilities, (..., rows, classes), with each class counting equally."""
     n_classes = shares.shape[-1]
-    weights = class_weights(y, n_classes, np.ones(n_classes))[y] / len(y)
-    return np.square(shares - indicators(y, n_classes)).sum(axis=-1) @ weights
+    return squared_errors(shares, y) @ class_weights(y, n_classes, np.ones(n_classes))[y] / len(y)
+
+
+def squared_errors(shares: Floats, y: Ints) -> Floats:
+    """Of each row's probabilities, (..., rows)."""
+    errors = shares - indicators(y, shares.shape[-1])
+    return np.einsum("...k,...k->...", errors, errors)

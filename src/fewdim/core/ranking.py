@@ -1,7 +1,7 @@
 """The area under the ROC curve, for several classes and within strata."""
 
 import numpy as np
-from sklearn.metrics import roc_auc_score
+from scipy.stats import rankdata
 
 from .arrays import Floats, Ints, indicators
 from .folds import class_counts_by_group, stratum_sizes
@@ -18,5 +18,7 @@ def mean_auc(scores: Floats, y: Ints, strata: Ints) -> float | None:
     for stratum in np.flatnonzero(sizes):
         rows, present = strata == stratum, np.flatnonzero(counts[stratum, : scores.shape[2]])
         members = indicators(y[rows], counts.shape[1])[:, present]
-        areas[stratum] = np.mean([roc_auc_score(members, own[rows][:, present]) for own in scores])
+        ranks, inside = rankdata(scores[:, rows][..., present], axis=1), members.sum(axis=0)
+        wins = np.einsum("rik,ik->rk", ranks, members) - inside * (inside + 1) / 2  # Mann and Whitney's U
+        areas[stratum] = np.mean(wins / (inside * (len(members) - inside)))
     return float(areas @ (sizes / sizes.sum())) if sizes.any() else None

@@ -32,6 +32,11 @@ def rough_centre(X: Floats) -> Floats:
     return np.maximum(np.minimum(first, last), np.minimum(np.maximum(first, last), middle))
 
 
+def near_origin(X: Floats, centre: Floats, spread: Floats) -> Floats:
+    """Rows whose products cancel no digits: X itself if it is as good as centred, and otherwise a copy."""
+    return X if np.all(np.abs(centre) <= 3 * spread) else X - centre
+
+
 def spread_from(scatter: Floats, count: int | Floats, mean: Floats) -> Floats:
     """Standard deviations from centred sums of squares; 0 where they are only rounding."""
     spread = np.sqrt(np.maximum(scatter, 0) / np.maximum(count - 1, 1))

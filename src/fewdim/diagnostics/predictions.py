@@ -43,7 +43,9 @@ def misclassified(result: Comparison, method: str | None = None) -> pd.DataFrame
         "wrong": found.losses[rows],
         "probability": found.probabilities[:, rows, y].mean(axis=0),
     }
-    table = pd.DataFrame(columns, pd.Index(result.study.ids[rows], name="id", tupleize_cols=False))
+    table = pd.DataFrame(
+        columns, pd.Index(result.study.ids[found.rows[rows]], name="id", tupleize_cols=False)
+    )
     return table.iloc[np.lexsort((columns["probability"], -columns["wrong"]))]
 
 

@@ -71,6 +71,8 @@ def pls_view(
     ['r2x', 'r2y', 'q2']
     """
     found, folds = result[method or result.recommended], result.repeats[0]
+    if not found.tested.is_everything:
+        raise InputError(f"{method} was {found.stopped}. Name it in methods to run it in full.")
     refit = _Refit(result, found.model, _rows(result, classes), n_components)
     whole = refit.on(np.ones(len(refit.y), dtype=bool), np.flatnonzero(found.model.support_))
     held_out, opls = np.zeros_like(whole.scores), np.zeros_like(whole.opls)

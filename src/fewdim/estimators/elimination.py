@@ -35,6 +35,9 @@ class VIPEliminator(Selector, PLSClassifier, CrossValidates):
         components.
     max_features : int or None
         The path passes through this size, and the choice is among the sizes from there down.
+    quick : bool
+        Only for "cv". Keep a quarter in each step while over 800 variables are left, and try at most three
+        components more than the step before chose.
     max_components, cv, scale, priors, scoring : as in `PLSDACV`
 
     Attributes
@@ -57,6 +60,7 @@ class VIPEliminator(Selector, PLSClassifier, CrossValidates):
     vip_limit: float = 1.0
     keep_alpha: float = 1.0
     max_features: int | None = None
+    quick: bool = False
     max_components: int = 20
     alpha: float = 0.5
     cv: Any = 10
@@ -82,9 +86,9 @@ class VIPEliminator(Selector, PLSClassifier, CrossValidates):
             whole_number("max_components", self.max_components),
             data.X.shape[1] if self.max_features is None else whole_number("max_features", self.max_features),
         )
-        batch = pls_batch(data.X, data.y, data.n_classes, scale, tuning.folds)
+        batch = pls_batch(data.X, data.y, data.n_classes, scale, tuning.folds, one_gram=not self.quick)
         if self.rule == "cv":
-            path = eliminate_in_folds(batch, tuning, fraction)
+            path = eliminate_in_folds(batch, tuning, fraction, quick=bool(self.quick))
         else:
             path = eliminate_by_mcnemar(batch, tuning, fraction, alpha, vip_limit, keep_alpha)
         tried = {

@@ -23,8 +23,10 @@ class LinearClassifier(Classifier):
         self.intercept_ = intercept - coef @ rule.mean
 
     def _scores(self, X: Floats) -> Floats:
-        scores = X @ self.coef_.T + self.intercept_
-        return np.column_stack([np.zeros(len(X)), scores]) if len(self.classes_) == 2 else scores
+        return self._with_first_class(X @ self.coef_.T + self.intercept_)
+
+    def _with_first_class(self, scores: Floats) -> Floats:
+        return np.column_stack([np.zeros(len(scores)), scores]) if len(self.classes_) == 2 else scores
 
     def linear_rule(self) -> Contrasts:
         if len(self.classes_) == 2:

@@ -2,18 +2,16 @@
 
 from copy import copy
 from dataclasses import dataclass, replace
-from math import ceil
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import softmax
 
 from ..core.arrays import Floats, Ints, first_best
 from ..core.calibration import Calibration, brier_score
 from ..core.folds import Folds
 from ..core.linear.lda import LinearRule
-from ..core.linear.panel import Candidates, Regularisation
+from ..core.linear.panel import Candidates, Regularisation, inner_limits
 from ..core.probability import IMPOSSIBLE, class_priors
 from ..core.sampling import sample_rows
 from ..core.threads import own_threads
@@ -34,8 +32,10 @@ _OPTIONS = [
 ]
 _CLIPPED_SHARE = 0.05
 _TUNING_SIZES = np.array([1, 2, 3, 5, 10, 20])
-_SHARPNESSES = 0.5 ** np.arange(6)
-_CANDIDATES, _TUNING_CANDIDATES, _MOST_ROWS = 3000, 1000, 5000
+_TEMPERATURES = 6
+_MOST_ROWS, _TUNING_ROWS, _LIMIT_ROWS = 5000, 1000, 200
+# Candidates: the most, the fewest, and the cells that they may take in between.
+_CANDIDATES, _TUNING_CANDIDATES = (3000, 1000, 1_500_000), (1000, 250, 160_000)
 _CORRELATED = 0.01  # below this shrinkage, a wider search pays
 
 
@@ -87,9 +87,12 @@ class Panel(Selector, LinearClassifier, CrossValidates):
             raise InputError(
                 f"max_features={size} is above the limit of {MOST_VARIABLES}. Use Ridge or PLSDACV."
             )
-        rows = sample_rows(data.y, _MOST_ROWS)
-        sample, folds = data.subset(rows), data.folds(self.cv).restricted_to(rows)
-        limits = _inner_limits(sample.X)
+        rows = sample_rows(data.y, max(_TUNING_ROWS, 50 * data.n_classes))
+        folds = data.folds(self.cv).restricted_to(rows)
+        sample = data if len(rows) == len(data.y) else data.subset(rows)
+        limits = inner_limits(
+            data.X[sample_rows(data.y, _LIMIT_ROWS)] if len(data.y) > _LIMIT_ROWS else data.X, _CLIPPED_SHARE
+        )
         tunings = {
             False: _Tuning(sample, folds),
             True: _Tuning(replace(sample, X=sample.X.clip(*limits)), folds),
@@ -105,16 +108,22 @@ class Panel(Selector, LinearClassifier, CrossValidates):
             setting.shrinkage,
             setting.floor,
         )
-        self._fits = self._search(tunings[clips].data, data, size, setting)
+        self._fits = self._search(data, size, setting)
         self._held_out = tunings[clips].scores(setting, np.arange(1, len(self._fits) + 1)), sample.y
         self._log_priors = np.log(class_priors(np.bincount(data.y).astype(np.float64), data.priors))
         self._keep_size(self._fits, size)
         return self
 
-    def _search(self, sample: Training, data: Training, size: int, setting: Regularisation) -> list[_Fit]:
-        """The variables come from the sample, and their coefficients from all the rows."""
-        everything = np.ones((1, len(sample.y)), dtype=bool)
-        [candidates] = Candidates.of_each(sample.X, sample.y, data.n_classes, everything, _CANDIDATES)
+    def _search(self, data: Training, size: int, setting: Regularisation) -> list[_Fit]:
+        """The variables come from a sample, and their coefficients from all the rows."""
+        rows = sample_rows(data.y, _MOST_ROWS)
+        X = data.X if len(rows) == len(data.y) else data.X[rows]
+        X, everything = (
+            X if self.limits_ is None else X.clip(*self.limits_),
+            np.ones((1, len(rows)), dtype=bool),
+        )
+        most = _count(len(rows), *_CANDIDATES)
+        [candidates] = Candidates.of_each(X, data.y[rows], data.n_classes, everything, most)
         if not len(candidates.columns):  # nothing varies
             flat = LinearRule(np.zeros(1), np.zeros((data.n_classes, 1)), np.zeros(data.n_classes), 1.0)
             return [_Fit(np.zeros(1, dtype=np.intp), flat)]
@@ -124,19 +133,23 @@ class Panel(Selector, LinearClassifier, CrossValidates):
             order = candidates.extended([], size, setting)[1]
             sets = [order[:count] for count in range(1, len(order) + 1)]
         chosen = [candidates.columns[places] for places in sets]
-        if len(sample.y) < len(data.y):
+        if len(rows) < len(data.y):
             used = np.unique(np.concatenate(chosen))
             values = data.X[:, used] if self.limits_ is None else data.X[:, used].clip(*self.limits_[:, used])
             candidates = Candidates(values, data.y, data.n_classes, used, candidates.mean_variance)
-        places = (np.searchsorted(candidates.columns, columns).tolist() for columns in chosen)
+        places = [np.searchsorted(candidates.columns, columns).tolist() for columns in chosen]
+        nested = candidates.rules(places[-1], setting)
         return [
-            _Fit(columns, candidates.rule(own, setting)) for columns, own in zip(chosen, places, strict=True)
+            _Fit(columns, rule if own == places[-1][: len(own)] else candidates.rules(own, setting)[-1])
+            for columns, own, rule in zip(chosen, places, nested, strict=True)
         ]
 
     def _keep_size(self, fits: list[_Fit], size: int) -> None:
         size = min(size, len(fits))
         (columns, rule), (scores, y) = fits[size - 1], self._held_out
-        self.temperature_ = Calibration(scores[size - 1 : size], y, np.ones(len(self.classes_))).temperature()
+        self.temperature_ = Calibration(
+            scores[size - 1].T[None], y, np.ones(len(self.classes_))
+        ).temperature()
         # The priors weigh against the calibrated evidence, not against the textbook's.
         self._keep_rule(
             replace(rule, intercept=rule.intercept + self.temperature_ * self._log_priors), columns
@@ -154,7 +167,9 @@ class Panel(Selector, LinearClassifier, CrossValidates):
         return smaller
 
     def _scores(self, X: Floats) -> Floats:
-        return super()._scores(X if self.limits_ is None else X.clip(*self.limits_))
+        used = np.flatnonzero(self.support_)
+        values = X[:, used] if self.limits_ is None else X[:, used].clip(*self.limits_[:, used])
+        return self._with_first_class(values @ self.coef_[:, used].T + self.intercept_)
 
     def score_rule(self) -> ScoreRule:
         return replace(super().score_rule(), limits=self.limits_)
@@ -163,37 +178,37 @@ class Panel(Selector, LinearClassifier, CrossValidates):
         return {"variables": int(self.support_.sum())}
 
 
-def _inner_limits(X: Floats) -> Floats:
-    """Each column's values at the 5th and 95th percentiles, or the next ones inward."""
-    place = min(ceil(_CLIPPED_SHARE * (len(X) - 1)), (len(X) - 1) // 4)
-    return np.ascontiguousarray(np.sort(np.ascontiguousarray(X.T))[:, [place, -1 - place]].T)
+def _count(n_rows: int, most: int, fewest: int, cells: int) -> int:
+    return min(most, max(fewest, cells // n_rows))
 
 
 class _Tuning:
     """Each fold's own candidates, which all the settings share."""
 
     def __init__(self, data: Training, folds: Folds) -> None:
-        self.data = data
-        candidates = Candidates.of_each(data.X, data.y, data.n_classes, folds.train, _TUNING_CANDIDATES)
+        self.y, self.n_classes = data.y, data.n_classes
+        most = _count(len(data.y), *_TUNING_CANDIDATES)
+        candidates = Candidates.of_each(data.X, data.y, data.n_classes, folds.train, most)
         self.folds = [
-            (test, data.X[test], own)
+            (test, data.X[np.ix_(test, own.columns)], own)
             for (_, test), own in zip(folds.splits(), candidates, strict=True)
             if len(own.columns) and own.present.sum() > 1
         ]
 
     def scores(self, setting: Regularisation, sizes: Ints) -> Floats:
-        """Of rows that did not choose the variables, (sizes, rows, classes)."""
-        scores = np.zeros((len(sizes), len(self.data.y), self.data.n_classes))
+        """Of rows that did not choose the variables, (sizes, classes, rows)."""
+        scores = np.zeros((len(sizes), self.n_classes, len(self.y)))
         for test, rows, candidates in self.folds:
             order = candidates.extended([], sizes[-1], setting)[1]
             own = candidates.nested_scores(rows, order, setting, sizes)
-            scores[:, test] = np.where(candidates.present, own, IMPOSSIBLE)
+            scores[..., test] = np.where(candidates.present[:, None], own, IMPOSSIBLE)
         return scores
 
     def loss(self, setting: Regularisation) -> float:
-        """The Brier score, at each size's best of a few temperatures."""
-        scores = self.scores(setting, _TUNING_SIZES)
-        briers = [
-            brier_score(softmax(scores * sharpness, axis=-1), self.data.y) for sharpness in _SHARPNESSES
-        ]
+        """The Brier score, at each size's best of a few temperatures, each twice the one before."""
+        scores, briers = self.scores(setting, _TUNING_SIZES), []
+        odds = np.exp(scores - scores.max(axis=1, keepdims=True))
+        for _ in range(_TEMPERATURES):
+            briers.append(brier_score((odds / odds.sum(axis=1, keepdims=True)).swapaxes(1, 2), self.y))
+            odds = np.sqrt(odds)
         return float(np.min(briers, axis=0).mean())

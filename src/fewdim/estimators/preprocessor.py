@@ -94,8 +94,19 @@ class Preprocessor(TransformerMixin, Estimator):
         )
         return self
 
-    def learn(self, X: Floats, y: Ints | None, design: Design, names: NDArray | None = None) -> Floats:
-        """Fit to checked rows, and return them prepared. Bands need the columns' names."""
+    def learn(
+        self,
+        X: Floats,
+        y: Ints | None,
+        design: Design,
+        names: NDArray | None = None,
+        held_out: Floats | None = None,
+    ) -> Floats:
+        """Fit to checked rows, and return them prepared. Bands need the columns' names.
+
+        A fold gives the only rows that it will ever apply this to. They show whether gaps need values at all,
+        and X may then be overwritten.
+        """
         # A fold may hold more than its share of the stray negative values that the whole table was allowed.
         self._check(X, 5 * STRAY_NEGATIVES)
         self.n_features_in_, self.observed_ = X.shape[1], observed_columns(X)
@@ -103,13 +114,20 @@ class Preprocessor(TransformerMixin, Estimator):
 
         def applied(step: Step, values: Floats) -> Floats:
             self.steps_.append(step)
-            return step.apply_to_training(values, y, design, None if values is X else values)
+            return step.apply_to_training(
+                values, y, design, None if values is X and held_out is None else values
+            )
 
         observed = self._observed(X)
-        values = applied(Fill(observed, y, design), observed)
+        needs_filling = held_out is None or np.isnan(observed.sum() + held_out.sum())
+        values = applied(Fill(observed, y, design), observed) if needs_filling else observed
         self.kind_ = kind_of(observed, values, y)
         chain, scale = self._recipe(values)
-        if self.kind_ == "spectra" and any(issubclass(kind, Pretreatment) for kind in chain):
+        if (
+            needs_filling
+            and self.kind_ == "spectra"
+            and any(issubclass(kind, Pretreatment) for kind in chain)
+        ):
             self.steps_.clear()
             values = applied(Interpolate(observed, y, design), observed)
         for kind in chain:
@@ -184,7 +202,9 @@ class Preprocessor(TransformerMixin, Estimator):
 
     def live_outputs(self) -> Bools:
         """The prepared columns that carry a value."""
-        return self._on_all_columns(np.all([step.live_outputs() for step in self.steps_], axis=0))
+        return self._on_all_columns(
+            np.all([self.observed_[self.observed_], *(step.live_outputs() for step in self.steps_)], axis=0)
+        )
 
     def bands(self) -> Ints | None:
         """Each column's band, if there are any; -1 for a column without values."""

@@ -8,17 +8,20 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..core.arrays import Floats, Ints
+from ..core.arrays import Floats, Ints, first_best
 from ..core.neighbours.relief import relief_ranking
+from ..core.neighbours.search import Queries
+from ..core.neighbours.votes import TIES
 from ..core.sampling import sample_rows
 from ..core.scaling import apply_scaling, fit_scaling
 from ..errors import InputError
-from ..parameters import whole_number
+from ..parameters import one_of, whole_number
 from .base import CrossValidates, Selector, Training
-from .knn import KNNCV
-from .voting import NeighbourClassifier
+from .contract import TuningPath
+from .voting import NeighbourClassifier, weighted_columns
 
-_FEWEST_RANKED, _MOST_RANKING_ROWS = 20, 2500
+_FEWEST_RANKED, _MOST_RANKING_ROWS, _MOST_LEFT_OUT = 20, 2500, 1000
+_GROWTH = 1.4  # from one k that is tried to the next
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -31,6 +34,7 @@ class ReliefKNNCV(Selector, NeighbourClassifier, CrossValidates):
     ----------
     max_features : int
     max_neighbors, priors, ties, scoring : as in `KNNCV`
+        About ten values of k are tried, on at most 1,000 left-out rows.
     calibrate : bool
     cv : int, splitter or list of (train, test) pairs
         Rank again in these folds to fit the temperature of `predict_proba`, which is otherwise too sure.
@@ -64,10 +68,11 @@ class ReliefKNNCV(Selector, NeighbourClassifier, CrossValidates):
         """Rank the variables and choose k. A row's own group is never among its neighbours."""
         data = self._training(X, y, groups)
         size = whole_number("max_features", self.max_features)
+        one_of("ties", self.ties, TIES)
         self.mean_, scale = fit_scaling(data.X, "unit")
         varying = np.flatnonzero(scale) if scale.any() else np.zeros(1, dtype=np.intp)
         rows = sample_rows(data.y, _MOST_RANKING_ROWS)
-        scaled = apply_scaling(data.X[rows], self.mean_, scale).take(varying, axis=1)
+        scaled = weighted_columns(data.X if len(rows) == len(data.y) else data.X[rows], self.mean_, scale)
         units = rows if data.design.groups is None else data.design.groups[rows]
         places, weights = relief_ranking(scaled, data.y[rows], units, max(size, _FEWEST_RANKED))
         columns = varying[places]
@@ -94,21 +99,30 @@ class ReliefKNNCV(Selector, NeighbourClassifier, CrossValidates):
         )
         self.support_[columns], self.scale_weights_[columns] = True, weights
         self.rows_ = apply_scaling(data.X[:, places], self.mean_[columns], weights)
-        settings = {name: value for name, value in self.get_params().items() if name in KNNCV().get_params()}
-        tuned = KNNCV(kernel=self.kernel_, scale="none", **settings).fit(
-            self.rows_, data.y, data.design.groups
-        )
-        self.row_classes_, self.class_weights_ = tuned.row_classes_, tuned.class_weights_
-        self.n_neighbors_, self.temperature_, self._path = (
-            tuned.n_neighbors_,
-            tuned.temperature_,
-            tuned.tuning_path(),
-        )
+        self.row_classes_, self.class_weights_ = data.y.astype(np.int32), data.class_weights()
+        self._choose_k(data)
         if self.calibrate:
             scores = np.zeros((len(data.y), data.n_classes))
             for model, test, rows in self._in_folds:
                 scores[test] = model.at_most(size)._scores(rows)
             self._calibrate(scores, data)
+
+    def _choose_k(self, data: Training) -> None:
+        index, rows = self._leave_one_out_index(data), sample_rows(data.y, _MOST_LEFT_OUT)
+        available, tested = len(data.y) - index.largest_group, data.subset(rows)
+        most = min(whole_number("max_neighbors", self.max_neighbors), available)
+        tried = np.unique(np.geomspace(1, most, int(np.log(most) / np.log(_GROWTH)) + 2).round().astype(int))
+        neighbours, distances = index.nearest(
+            Queries(index.rows[rows], index.groups[rows]), min(most + 1, available)
+        )
+        labels = self.row_classes_[neighbours]
+        correct = np.column_stack([self._ballot().winner(labels, distances, k) == tested.y for k in tried])
+        scores = tested.scorer(self.scoring).scores(correct)
+        self._path = TuningPath(
+            {"n_neighbors": tried, "tuning_score": scores}, "n_neighbors", first_best(scores)
+        )
+        self.n_neighbors_ = int(tried[self._path.chosen])
+        self._calibrate_votes(labels, distances, tested)
 
     def at_most(self, size: int) -> Self:
         """A fitted copy with at most so many variables."""

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from ..checks.findings import Finding
-from ..core.arrays import Floats, indicators
+from ..core.arrays import Floats
+from ..core.calibration import squared_errors
 from ..core.folds import Folds
 from ..errors import InputError, listing
 from ..estimators.base import Training
@@ -14,7 +15,7 @@ from ..estimators.preprocessor import Preprocessor
 from .assessment import Assessment
 from .intervals import DEPENDENCE
 from .judging import Choice
-from .nested import Failure, validate
+from .nested import Failure, Validation
 from .performance import Performance
 
 _DRAWS = 9999
@@ -53,7 +54,7 @@ def variables_alone(
     data: Training, found: Assessment, preprocessor: Preprocessor, repeats: list[Folds], n_jobs: int | None
 ) -> Assessment:
     plain = replace(data, design=replace(data.design, covariates=None, codings=[]))
-    [alone] = validate(plain, {"": found.model.estimator}, preprocessor, repeats, n_jobs, None).values()
+    [alone] = Validation(plain, {"": found.model.estimator}, preprocessor, n_jobs).run(repeats).values()
     if isinstance(alone, Failure):
         raise InputError(f"The method could not run without the covariates: {alone.reason}")
     return alone
@@ -77,5 +78,4 @@ def gain_p_value(covariates: Performance, models: list[Assessment], seed: int) -
 
 
 def _brier_scores(found: Performance) -> Floats:
-    truth = indicators(found.y, found.probabilities.shape[2])
-    return np.square(found.probabilities - truth).sum(axis=2).mean(axis=0)
+    return squared_errors(found.probabilities, found.y).mean(axis=0)

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..checks.findings import Finding
 from ..core.folds import Folds
+from ..core.threads import own_threads
 from ..errors import InputError, listing
 from ..estimators.preprocessor import Preprocessor
 from ..parameters import real_number, whole_number
@@ -16,18 +17,19 @@ from .assessment import Assessment
 from .given import Given, as_names
 from .held_out import HeldOutTable, disagreement
 from .judging import Choice
-from .ladder import Ladder, ladder_sizes, sizes_to_fit
+from .ladder import Contests, Ladder
 from .methods import BASELINE, METHODS, Method, Shape
-from .nested import Failure, rung_name, validate
+from .nested import Failure, Validation, rung_name
 from .notes import data_notes
-from .operating_point import OperatingPoint, cut_off_for
+from .operating_point import OperatingPoint
 from .permutation import Permutations, require_permutations
+from .race import Race
 from .replicates import split_replicates
 from .result import Comparison, Outcome
 from .scrutiny import require_known, scrutinise
 from .sites import NewSites
 from .study import Study, outer_folds
-from .tasks import Progress
+from .tasks import Progress, n_threads_for
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,7 @@ class Plan:
     progress: Progress | None = None
     specificity: float | None = None
     band_width: float | None = None
+    race: bool = False
 
     @property
     def preprocessor(self) -> Preprocessor:
@@ -55,6 +58,13 @@ class Plan:
 
 
 def analyse(
+    given: Given, methods: dict[str, Method], seed: int, plan: Plan, *, keep_method: bool
+) -> Comparison:
+    with own_threads(n_threads_for(plan.n_jobs)):
+        return _analyse(given, methods, seed, plan, keep_method=keep_method)
+
+
+def _analyse(
     given: Given, methods: dict[str, Method], seed: int, plan: Plan, *, keep_method: bool
 ) -> Comparison:
     require_permutations(plan.n_permutations, 0)
@@ -66,11 +76,13 @@ def analyse(
     test = None if plan.test is None else HeldOutTable.of(plan.test, study)
     repeats = outer_folds(study, plan.cv, plan.repeats, seed)
 
-    sizes = ladder_sizes(study.n_candidates, limit)
-    fitted = sizes_to_fit(methods, sizes)
-    outcomes = _validate(study, methods, fitted, repeats, plan)
-    found = {name: outcome.assessment for name, outcome in outcomes.items() if outcome.assessment}
-    ladder = Ladder.of(found, fitted, sizes, study.n_candidates, limit, seed)
+    contests = Contests.of(methods, study.n_candidates, limit)
+    outcomes = _validate(study, methods, contests, repeats, plan)
+    assessed = {name: outcome.assessment for name, outcome in outcomes.items() if outcome.assessment}
+    for own in assessed.values():
+        own.positive, own.wanted_specificity = positive, specificity
+    found = {name: own for name, own in assessed.items() if own.tested.is_everything}
+    ladder = Ladder.of(found, contests, seed)
     choice = Choice.among(found, dict.fromkeys(methods, 0), seed) if keep_method else ladder.recommended
     chosen = choice.found
     if chosen.n_features > (limit or study.n_variables):
@@ -84,7 +96,7 @@ def analyse(
     name = choice.name if is_finding or keep_method else BASELINE
     quoted = choice.error if name == choice.name else found[name].balanced_error
     shown = {own: outcome for own, outcome in outcomes.items() if own in methods or own == name}
-    _add_tests([found[own] for own in shown if own in found], test)
+    _add_tests([assessed[own] for own in shown if own in assessed], test)
 
     checks: list[Finding | None] = [*study.findings, split_replicates(study.data.design, repeats[0])]
     checks += scrutinise(study, chosen, unchecked, seed, is_finding=is_finding)
@@ -100,38 +112,36 @@ def analyse(
         study, repeats, shown, name, quoted, verdict, positive, seed, notes, p_value, findings, ladder
     )
     result.added_value, result.test_table = added, test
-    for own in found.values():
-        own.model.positive_ = positive
-        own.model.cut_off_ = (
-            None if positive is None or specificity is None else cut_off_for(own, positive, specificity)
-        )
     if (cut_off := result.model.cut_off_) is not None:
         result.threshold = OperatingPoint.of(found[name], cut_off, repeats, test)
     if study.site_names:
         result.new_sites = NewSites.of(study, chosen, plan.preprocessor, repeats[0], plan.n_jobs)
     if plan.n_permutations:
-        ran = [own for own in methods if own in found and own != BASELINE] or [BASELINE]
-        tested = {own: found[own].model.estimator for own in ran}
+        ran = [own for own in methods if own in assessed and own != BASELINE] or [BASELINE]
+        tested = {own: assessed[own].estimator for own in ran}
         permutations = Permutations(study.data, tested, plan.preprocessor, len(repeats[0]), seed)
         result.permutation = permutations.run(plan.n_permutations, plan.n_jobs, plan.progress)
     return result
 
 
 def _validate(
-    study: Study, methods: dict[str, Method], sizes: dict[str, list[int]], repeats: list[Folds], plan: Plan
+    study: Study, methods: dict[str, Method], contests: Contests, repeats: list[Folds], plan: Plan
 ) -> dict[str, Outcome]:
     """The outcome of each method, and of the baseline, which every verdict needs."""
     everything = methods if BASELINE in methods else {BASELINE: METHODS[BASELINE]} | methods
     shape = Shape(np.bincount(study.data.y), study.n_candidates, plan.max_variables)
     skipped = {name: method.reason_to_skip(shape) for name, method in everything.items()}
     estimators = {name: method.build(shape) for name, method in everything.items() if not skipped[name]}
-    ran = validate(study.data, estimators, plan.preprocessor, repeats, plan.n_jobs, plan.progress, sizes)
+    validation = Validation(study.data, estimators, plan.preprocessor, plan.n_jobs, contests.fitted)
+    ran = validation.run(
+        repeats, plan.progress, Race(contests, methods, len(study.ids)) if plan.race else None
+    )
     outcomes = {name: _outcome(method, skipped[name] or ran[name]) for name, method in everything.items()}
     reasons = {name: outcomes[name].reason for name in methods | everything if not outcomes[name].assessment}
     if methods.keys() <= reasons.keys() or BASELINE in reasons:
         lines = [f"{name} could not run: {str(reason).rstrip('.')}." for name, reason in reasons.items()]
         raise InputError(" ".join(lines[:3]))
-    for name, own in sizes.items():
+    for name, own in contests.fitted.items():
         rungs = (rung_name(name, size) for size in own)
         outcomes |= {rung: replace(_outcome(methods[name], ran[rung]), method=name) for rung in rungs}
     if study.data.design.covariates is not None:
@@ -146,7 +156,7 @@ def _outcome(method: Method, found: Assessment | Failure | str) -> Outcome:
         return Outcome(method.description, "skipped", found)
     if isinstance(found, Failure):
         return Outcome(method.description, "failed", found.reason)
-    return Outcome(method.description, "ok", None, found)
+    return Outcome(method.description, "ok", found.stopped, found)
 
 
 def _added_value(
@@ -161,9 +171,9 @@ def _added_value(
 
 
 def _add_tests(assessments: list[Assessment], test: HeldOutTable | None) -> None:
-    correct = np.column_stack([1 - found.losses for found in assessments])
-    for found, p_value in zip(assessments, assessments[0].scorer.choose(correct, 1.0)[2], strict=True):
-        found.p_value = float(p_value)
+    best = min((own for own in assessments if not own.stopped), key=lambda own: round(own.balanced_error, 12))
+    for found in assessments:
+        found.p_value = float(found.scorer.p_values(best.losses[found.rows], found.losses[:, None])[0])
         found.test = None if test is None else test.performance(found.model, ranks=found.ranks)
 
 

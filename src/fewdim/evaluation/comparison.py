@@ -48,6 +48,7 @@ def compare(
         Rows of one group, such as replicates or a subject, are never split. Replicates that the values, ids
         or metadata show are kept together too, unless "none" declares the rows independent.
     methods : list of names, or dict from names to classifiers; None for all of fewdim's
+        Named methods run in every fold. With None, one that is too far behind to be chosen stops early.
     test : (X, y) or a Table
         Held-out rows on which each method's final model is scored. They take no part in the choice.
     scale, transform : as in `Preprocessor`
@@ -76,7 +77,7 @@ def compare(
     n_permutations : int
         Each permutation of the labels runs all the methods again, and takes the best.
     positive : the class that sensitivity refers to; by default the second of two
-    progress : function called with the number of tasks done, and of all
+    progress : function called with the number of folds done, and of all
 
     Examples
     --------
@@ -102,6 +103,7 @@ def compare(
         progress,
         specificity,
         band_width,
+        race=methods is None,
     )
     return analyse(given, resolve_methods(methods, seed), seed, plan, keep_method=False)
 

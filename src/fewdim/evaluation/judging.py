@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..core.arrays import Floats, first_best
+from ..core.arrays import TIE, Floats, first_best
 from ..core.mcnemar import Scorer
+from ..core.threads import blocks
 from .assessment import Assessment
 
 _BOOTSTRAPS = 300
@@ -24,7 +25,9 @@ class Choice:
         """Of the models that have a handicap. A tie goes to the first."""
         names, extra = list(handicaps), np.array(list(handicaps.values()))
         first, losses = found[names[0]], np.column_stack([found[name].losses for name in names])
-        name = names[first_best(-first.scorer.scores(losses) - extra)]
+        # One that stopped early cannot win, but it was among the rivals whose luck must be allowed for.
+        barred = np.array([found[name].stopped is not None for name in names])
+        name = names[first_best(-first.scorer.scores(losses) - extra - 10 * barred)]
         error = found[name].balanced_error
         if len(names) > 1:
             allowed = error + _OPTIMISM * max(
@@ -47,10 +50,14 @@ def error_of_choosing(losses: Floats, handicaps: Floats, scorer: Scorer, seed: i
     """
     by_group, sizes = scorer.by_group(losses), scorer.by_group(np.ones((len(losses), 1)))[:, 0]
     rng = np.random.default_rng(seed)
+    count, n_groups = _BOOTSTRAPS if len(sizes) < 10_000 else _BOOTSTRAPS // 10, len(sizes)
     lost = left_out = 0.0
-    for _ in range(_BOOTSTRAPS if len(sizes) < 10_000 else _BOOTSTRAPS // 10):
-        drawn = 1.0 * np.bincount(rng.integers(len(sizes), size=len(sizes)), minlength=len(sizes))
-        choice = first_best(-np.einsum("g,gm->m", drawn, by_group) / len(losses) - handicaps)
-        lost += by_group[drawn == 0, choice].sum()
-        left_out += sizes[drawn == 0].sum()
+    for part in blocks(count, (1 << 18) // n_groups):
+        picks = rng.integers(n_groups, size=(part.stop - part.start, n_groups))
+        cells = picks + n_groups * np.arange(len(picks))[:, None]
+        drawn = np.bincount(cells.ravel(), minlength=picks.size).reshape(picks.shape).astype(np.float64)
+        totals, unseen = drawn @ by_group / len(losses) + handicaps, (drawn == 0).astype(np.float64)
+        choices = np.argmax(totals <= totals.min(axis=1, keepdims=True) + TIE, axis=1)
+        lost += (unseen @ by_group)[np.arange(len(picks)), choices].sum()
+        left_out += (unseen @ sizes).sum()
     return float(lost / max(left_out, 1e-300))

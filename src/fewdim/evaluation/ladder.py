@@ -23,12 +23,39 @@ DOUBLING_COST = 0.004  # the error that half the variables are worth
 ROWS_COST = 0.01  # the error that a formula, and keeping no training rows, are worth
 
 
-def ladder_sizes(n_variables: int, limit: int | None) -> list[int]:
-    return sorted(size for size in {*SIZES, limit or 1} if size < n_variables)
+Handicaps = dict[str, float]  # the models of one contest
 
 
-def sizes_to_fit(methods: dict[str, Method], sizes: list[int]) -> dict[str, list[int]]:
-    return {name: [size for size in sizes if size <= method.largest_rung] for name, method in methods.items()}
+@dataclass(frozen=True)
+class Contests:
+    """A comparison's choices: one for each size, one for all variables, and the recommendation."""
+
+    sizes: list[int]
+    fitted: dict[str, list[int]]  # the sizes that each method has models of
+    n_variables: int
+    limit: int | None
+
+    @classmethod
+    def of(cls, methods: dict[str, Method], n_variables: int, limit: int | None) -> "Contests":
+        sizes = sorted(size for size in {*SIZES, limit or 1} if size < n_variables)
+        fitted = {name: [size for size in sizes if size <= own.largest_rung] for name, own in methods.items()}
+        return cls(sizes, fitted, n_variables, limit)
+
+    def handicaps(
+        self, found: dict[str, Assessment], doubt: float = 1.0
+    ) -> tuple[dict[int, Handicaps], Handicaps]:
+        """By size, and for the recommendation. An outsider must lead by `doubt` standard errors."""
+        models = {name: own for name, own in found.items() if name != BASELINE} or found
+        panels = {PANEL, *(rung_name(PANEL, size) for size in self.fitted.get(PANEL, []))}
+        rungs = {}
+        for size in self.sizes:
+            if names := [
+                name for method, own in self.fitted.items() if (name := _largest(method, own, size, models))
+            ]:
+                rungs[size] = _handicaps({name: models[name] for name in names}, panels, _rows_price, doubt)
+        rungs[self.n_variables] = _handicaps(models, {RIDGE}, lambda own: 0.0, doubt)
+        allowed = {name: own for name, own in models.items() if own.n_features <= (self.limit or np.inf)}
+        return rungs, _handicaps(allowed, {RIDGE, *panels}, _price, doubt)
 
 
 @dataclass(frozen=True)
@@ -37,30 +64,14 @@ class Ladder:
     recommended: Choice
 
     @classmethod
-    def of(
-        cls,
-        found: dict[str, Assessment],
-        fitted: dict[str, list[int]],
-        sizes: list[int],
-        n_variables: int,
-        limit: int | None,
-        seed: int,
-    ) -> "Ladder":
-        """`found` has the methods, and the sizes that were `fitted` of each."""
-        models = {name: own for name, own in found.items() if name != BASELINE} or found
-        panels = {PANEL, *(rung_name(PANEL, size) for size in fitted.get(PANEL, []))}
-        rungs = {}
-        for size in sizes:
-            if names := [
-                name for method, own in fitted.items() if (name := _largest(method, own, size, models))
-            ]:
-                rungs[size] = _choose({name: models[name] for name in names}, panels, _rows_price, seed)
-        rungs[n_variables] = _choose(models, {RIDGE}, lambda own: 0.0, seed)
-        allowed = {name: own for name, own in models.items() if own.n_features <= (limit or n_variables)}
-        if not allowed:
-            most = counted(limit or 0, "variable")
+    def of(cls, found: dict[str, Assessment], contests: Contests, seed: int) -> "Ladder":
+        """`found` has the methods and their sizes that were tested on all the rows."""
+        rungs, recommendation = contests.handicaps(found)
+        if not recommendation:
+            most = counted(contests.limit or 0, "variable")
             raise InputError(f"No method that ran keeps to {most}. Use one that selects, such as {PANEL}.")
-        return cls(rungs, _choose(allowed, {RIDGE, *panels}, _price, seed))
+        choices = {size: Choice.among(found, handicaps, seed) for size, handicaps in rungs.items()}
+        return cls(choices, Choice.among(found, recommendation, seed))
 
     @property
     def best(self) -> Choice:
@@ -91,27 +102,30 @@ def _largest(method: str, sizes: list[int], most: int, models: dict[str, Assessm
     return max(allowed, key=lambda name: models[name].n_features, default=None)
 
 
-def _choose(
-    models: dict[str, Assessment], favourites: set[str], price: Callable[[Assessment], float], seed: int
-) -> Choice:
-    """By error plus price. An outsider must lead the best favourite by the standard error of their gap."""
+def _handicaps(
+    models: dict[str, Assessment], favourites: set[str], price: Callable[[Assessment], float], doubt: float
+) -> Handicaps:
+    """The price; and for an outsider, the standard error of its gap to the best favourite."""
     handicaps = {name: price(own) for name, own in models.items()}
     if present := [name for name in models if name in favourites]:
         leader = models[min(present, key=lambda name: models[name].balanced_error + handicaps[name])]
         for name in models.keys() - favourites:
-            handicaps[name] += _standard_error(models[name], leader)
-    return Choice.among(models, handicaps, seed)
+            handicaps[name] += doubt * standard_error(models[name], leader)
+    return handicaps
 
 
-def _standard_error(first: Assessment, second: Assessment) -> float:
+def standard_error(first: Assessment, second: Assessment) -> float:
     """Of the gap in balanced error. Each repeat's counts, because the repeats' luck is much the same."""
-    gaps = (first.predictions != first.y).astype(np.float64) - (second.predictions != second.y)
+    shared = slice(min(len(first.predictions), len(second.predictions)))
+    gaps = (first.predictions[shared] != first.y).astype(np.float64) - (
+        second.predictions[shared] != second.y
+    )
     by_group = first.scorer.by_group((gaps - first.scorer.scores(gaps.T)[:, None]).T)
     return float(np.sqrt(np.square(by_group).sum(axis=0).mean()) / len(first.y))
 
 
 def _rows_price(found: Assessment) -> float:
-    return ROWS_COST if any(member.keeps_rows for member in found.model.members()) else 0.0
+    return ROWS_COST if found.keeps_rows else 0.0
 
 
 def _price(found: Assessment) -> float:

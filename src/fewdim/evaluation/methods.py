@@ -31,7 +31,6 @@ BASELINE, PANEL, RIDGE = "baseline", "panel", "ridge"
 # The ranking is by balanced error, so every method aims at it. Scaling is the preprocessor's job.
 _BALANCED: dict[str, Any] = {"priors": "equal", "scoring": "balanced_accuracy"}
 _MOST_PAIRWISE_CLASSES = 6
-_MOST_SVM_PAIR_ROWS = 20_000
 
 
 @dataclass(frozen=True)
@@ -71,9 +70,11 @@ def _too_wide(shape: Shape) -> str | None:
     return f"more variables ({shape.n_features:,}) than rows ({shape.class_sizes.sum():,})" if wide else None
 
 
-def _too_tall(shape: Shape) -> str | None:
-    tall = np.sort(shape.class_sizes)[-2:].sum() > _MOST_SVM_PAIR_ROWS
-    return f"too slow with over {_MOST_SVM_PAIR_ROWS:,} rows in two classes" if tall else None
+def _dann(shape: Shape) -> DANNCV:
+    """Its time grows with the square of the variables, and few rows could not shape a metric of many."""
+    size = shape.at_most(int(np.clip(shape.class_sizes.sum() // 4, 20, 60)))
+    n_left_out = max(1_000_000 // min(size, shape.n_features) ** 2, 20 * len(shape.class_sizes))
+    return DANNCV(max_features=size, max_left_out=min(n_left_out, 5000), scale="none", **_BALANCED)
 
 
 METHODS: dict[str, Method] = {
@@ -92,13 +93,15 @@ METHODS: dict[str, Method] = {
     "lda": Method("linear discriminant analysis", lambda shape: LDA(priors="equal"), _too_wide),
     "plsda-eliminated": Method(
         "PLS-DA with backward elimination of variables",
-        lambda shape: _by_pairs(VIPEliminator(max_features=shape.max_variables, **_BALANCED), shape),
+        lambda shape: _by_pairs(
+            VIPEliminator(max_features=shape.max_variables, quick=True, cv=5, **_BALANCED), shape
+        ),
     ),
     "plsda": Method(
         "PLS-DA with the number of components chosen by McNemar's test",
         lambda shape: _by_pairs(PLSDACV(max_loss=0.01, **_BALANCED), shape),
     ),
-    "svm": Method("a linear support vector machine", lambda shape: LinearSVM(priors="equal"), _too_tall),
+    "svm": Method("a linear support vector machine", lambda shape: LinearSVM(priors="equal")),
     RIDGE: Method(
         "the mean of ridge discriminants on several views of the data", lambda shape: Ridge(priors="equal")
     ),
@@ -118,7 +121,7 @@ METHODS: dict[str, Method] = {
     "knn": Method("nearest neighbours", lambda shape: KNNCV(scale="none", **_BALANCED)),
     "dann": Method(
         "discriminant adaptive nearest neighbours",
-        lambda shape: DANNCV(max_features=shape.at_most(60), max_left_out=20_000, scale="none", **_BALANCED),
+        _dann,
     ),
 }
 

@@ -13,14 +13,6 @@ from .intervals import size_at_cut_off
 from .performance import Performance
 
 
-def cut_off_for(found: Assessment, positive: int, specificity: float, rows: Any = True) -> CutOff:
-    """From the held-out scores of the other classes, among these rows."""
-    is_negative = found.y != positive
-    n_units = found.design.subset(np.flatnonzero(is_negative)).n_groups or int(is_negative.sum())
-    scores = found.scores[:, is_negative & rows if (is_negative & rows).any() else is_negative]
-    return CutOff.fit(scores / found.model.temperature_, n_units, positive, specificity)
-
-
 @dataclass
 class _AtCutOff(Performance):
     cut_off: CutOff
@@ -49,7 +41,7 @@ class OperatingPoint:
         for folds, scores, out in zip(repeats, found.scores, predictions, strict=True):
             for fold in range(len(folds)):
                 is_tested = folds.fold_of == fold
-                own = cut_off_for(found, cut_off.positive, cut_off.specificity, ~is_tested)
+                own = found.cut_off(~is_tested) or cut_off
                 out[is_tested] = own.winners(scores[is_tested] / found.model.temperature_)
         test = None
         if table is not None and found.test is not None:

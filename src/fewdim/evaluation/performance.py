@@ -31,6 +31,7 @@ class Performance:
     probabilities: Floats
     ranks: bool = field(default=True, kw_only=True)  # whether the probabilities say more than the class
     cross_validated: bool = field(default=True, kw_only=True)
+    stopped: str | None = field(default=None, kw_only=True)  # why not every fold was run
 
     @lazy
     def losses(self) -> Floats:

@@ -36,7 +36,7 @@ from .verdict import Verdict
 
 @dataclass(frozen=True)
 class Outcome:
-    """One method's row. Only a method whose status is "ok" has an assessment."""
+    """One method's row. With the status "ok" it has an assessment, and a reason only if it stopped early."""
 
     description: str
     status: Literal["ok", "skipped", "failed"]
@@ -240,11 +240,12 @@ class Comparison:
 
     def predictions(self, method: str | None = None) -> pd.DataFrame:
         """Every out-of-fold prediction and probability of a method; by default, the recommended one."""
-        found, n_repeats = self[method or self.recommended], len(self.repeats)
+        found = self[method or self.recommended]
+        n_repeats = len(found.predictions)
         columns = {
-            "id": np.tile(self.study.ids, n_repeats),
+            "id": np.tile(self.study.ids[found.rows], n_repeats),
             "repeat": np.repeat(np.arange(n_repeats), len(found.y)),
-            "fold": self.folds.ravel(),
+            "fold": self.folds[:n_repeats, found.rows].ravel(),
             "class": np.tile(self.classes[found.y], n_repeats),
             "predicted": self.classes[found.predictions.ravel()],
         }

@@ -12,7 +12,7 @@ from ..core.probability import probabilities
 from ..estimators.preprocessor import Preprocessor
 from ..model.fold import Split
 from .assessment import Assessment, FoldFit
-from .nested import fit_splits
+from .nested import Validation
 from .performance import Performance, figure_table
 from .study import Study
 
@@ -34,7 +34,7 @@ class NewSites:
         data, model = study.data, found.model
         sites = data.design.strata(len(data.y))
         splits = _splits(data.y, sites, data.design.groups, folds)
-        [fits] = fit_splits(data, {"": model.estimator}, preprocessor, splits, n_jobs).values()
+        [fits] = Validation(data, {"": model.estimator}, preprocessor, n_jobs).fit(splits).values()
         scores, is_tested = np.zeros((len(data.y), data.n_classes)), np.zeros(len(data.y), dtype=bool)
         for (_, test), fit in zip(splits, fits, strict=True):
             if isinstance(fit, FoldFit):

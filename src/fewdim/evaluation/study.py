@@ -41,7 +41,6 @@ class Study:
     independent: bool  # as the caller declared
     declared_groups: Ints | None  # `data.design` also has those that were found
     preprocessor: Preprocessor  # as asked for, and fitted to all the rows
-    prepared: Floats  # all the rows, for checks and tests; no model is fitted to these
     site_names: list[str] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
 
@@ -56,8 +55,8 @@ class Study:
         findings = [given.grouping] if given.grouping else []
         _require_enough(data, findings)
         fitted = replace(preprocessor, scale="auto")
-        prepared = fitted.learn(matrix, y, Design(), data.names)
-        study = cls(data, ids, given.metadata, given.independent, groups, fitted, prepared, findings=findings)
+        fitted.learn(matrix, y, Design(), data.names)
+        study = cls(data, ids, given.metadata, given.independent, groups, fitted, findings=findings)
         if given.site is not None:
             study = study._with_sites(given.site)
         if given.covariates is not None:
@@ -121,7 +120,6 @@ class Study:
         return replace(
             self,
             data=self.data.subset(rows),
-            prepared=self.prepared[rows],
             ids=self.ids[rows],
             metadata=self.metadata.reindex(rows).reset_index(drop=True),
             declared_groups=declared,
@@ -134,7 +132,7 @@ class Study:
             is_text = self.ids.dtype.kind in "OU" and all(isinstance(name, str) for name in self.ids)
             groups, finding = find_subjects(data.X, data.y, self.ids if is_text else None, self.metadata)
             study = self._with(finding, groups=groups)
-        values = self.prepared
+        values = self.prepared()
         if self.is_automatic and self.preprocessor.has(
             Pretreatment
         ):  # a derivative is mostly a replicate's noise
@@ -145,6 +143,10 @@ class Study:
             design, finding = with_ordered_replicates(data.X, data.y, design, self.ids)
             study = study._with(finding, groups=design.groups)
         return study
+
+    def prepared(self) -> Floats:
+        """All the rows, for checks and tests. No model is fitted to these."""
+        return self.preprocessor.apply(self.data.X, Design())
 
     @property
     def is_automatic(self) -> bool:
@@ -163,7 +165,7 @@ class Study:
 
     @lazy
     def units(self) -> Units:
-        return Units.of(self.prepared, self.data.y, self.data.design)
+        return Units.of(self.prepared(), self.data.y, self.data.design)
 
     @property
     def names(self) -> NDArray[np.object_]:

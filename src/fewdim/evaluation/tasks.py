@@ -30,8 +30,6 @@ def run_tasks(
     progress: Progress | None,
 ) -> list[Result]:
     """`work(X, task)` for each task, in order. With one BLAS thread each, all workers agree exactly."""
-    if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
-        raise InputError(f"n_jobs={n_jobs!r} is not possible. Give a number of workers, or -1 for all cores.")
     results: dict[int, Result] = {}
     for index, result in _as_finished(work, X, list(enumerate(tasks)), n_jobs):
         results[index] = result
@@ -40,25 +38,49 @@ def run_tasks(
     return [results[index] for index in range(len(tasks))]
 
 
+def remote_workers(n_jobs: int | None) -> int:
+    """How many processes would take tasks; 0 if threads do."""
+    backend = get_active_backend(prefer="threads")[0]
+    is_remote = isinstance(n_jobs, Integral) and n_jobs != 0 and not getattr(backend, "uses_threads", False)
+    return effective_n_jobs(n_jobs) if is_remote else 0
+
+
+def n_threads_for(n_jobs: int | None) -> int:
+    if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
+        raise InputError(f"n_jobs={n_jobs!r} is not possible. Give a number of workers, or -1 for all cores.")
+    return effective_n_jobs(n_jobs)
+
+
+def under_config(work: Callable[..., Result]) -> Callable[..., Result]:
+    """With the caller's configuration of scikit-learn, which no other thread or process has."""
+    return partial(_configured, get_config(), work)
+
+
+def _configured(config: dict, work: Callable[..., Result], *arguments: Any) -> Result:
+    with config_context(**config):
+        return work(*arguments)
+
+
 def _as_finished(
     work: Callable[[Floats, Any], Result], X: Floats, numbered: list[tuple[int, Any]], n_jobs: int | None
 ) -> Iterator[tuple[int, Result]]:
-    backend, run = get_active_backend()[0], partial(_run, work, get_config())
+    backend, run = get_active_backend()[0], partial(_run, under_config(work))
     if hasattr(backend, "client"):  # Dask's
         with backend.retrieval_context():  # frees this thread's place, if it is itself a worker's
             yield from cluster.as_finished(backend.client, partial(run, 1), X, numbered)
         return
-    alone = X.nbytes > _LARGE_BYTES or len(X) > _MANY_ROWS
-    n_threads = effective_n_jobs(n_jobs) if alone else 1
+    n_workers = n_threads_for(n_jobs)
+    too_few = 2 * len(numbered) <= n_workers and not remote_workers(n_jobs)
+    alone = too_few or X.nbytes > _LARGE_BYTES or len(X) > _MANY_ROWS
+    n_threads = n_workers if alone else 1
     return_as = "generator_unordered" if backend.supports_return_generator else "list"
     parallel = Parallel(1 if alone else n_jobs, prefer="threads", return_as=return_as, batch_size=1)
     yield from parallel(delayed(run)(n_threads, X, task) for task in numbered)
 
 
 def _run(
-    work: Callable[[Floats, Any], Result], config: dict, n_threads: int, X: Floats, numbered: tuple[int, Any]
+    work: Callable[[Floats, Any], Result], n_threads: int, X: Floats, numbered: tuple[int, Any]
 ) -> tuple[int, Result]:
-    """One task, under the caller's configuration of scikit-learn, which no other thread or process has."""
     index, task = numbered
-    with config_context(**config), own_threads(n_threads):
+    with own_threads(n_threads):
         return index, work(X, task)

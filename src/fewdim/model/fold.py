@@ -54,9 +54,10 @@ class Fold:
                 list(inner_folds(training, preprocessor, _WEIGHING_FOLDS)),
             )
         if self.preprocessor:
-            self.training = replace(
-                training, X=self.preprocessor.learn(training.X, training.y, training.design, data.names)
-            )
+            # A split's rows are its own copy, and it never sees any others than those held out.
+            others = None if split is None else self.held_out.X
+            prepared = self.preprocessor.learn(training.X, training.y, training.design, data.names, others)
+            self.training = replace(training, X=prepared)
         if self.preprocessor and split is not None:
             self.held_out = self.held_out._replace(X=self.preprocessor.apply(*self.held_out))
 
@@ -106,7 +107,7 @@ class Fold:
     @lazy
     def novelty(self) -> Novelty:
         """Of a fold without a split. All its models share it."""
-        return Novelty.fit(self._all_raw, self.training, self.preprocessor.observed_, self._live)
+        return Novelty.fit(self._all_raw, self.training, self.preprocessor)
 
 
 def inner_folds(data: Training, preprocessor: Preprocessor | None, cv: Any) -> Iterator[tuple[Ints, Fold]]:

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import MetaEstimatorMixin
 from sklearn.utils.validation import check_is_fitted
 
-from ..core.arrays import Bools, Floats, Ints
+from ..core.arrays import Bools, Floats
 from ..core.calibration import Calibration
 from ..core.probability import class_priors, probabilities
 from ..errors import InputError
@@ -91,7 +91,8 @@ class Model(MetaEstimatorMixin, CrossValidates):
         preprocessor.check(data.X)
         scores = scores_in(inner_folds(data, preprocessor, self.cv), self.estimator, data)
         fold = Fold(data, preprocessor)
-        self.keep(fold, *fold.fits(self.estimator)).calibrate(scores, data.y, data.priors)
+        self.keep(fold, *fold.fits(self.estimator))
+        self.temperature_ = Calibration(scores, data.y, data.priors, self.method.tempers_itself).temperature()
         return self
 
     def _check_parts(self) -> None:
@@ -122,12 +123,6 @@ class Model(MetaEstimatorMixin, CrossValidates):
     def _stated_priors(self) -> Floats | None:
         """None for the training shares."""
         return resolve_priors(self.template().get_params().get("priors"), len(self.classes_))
-
-    def calibrate(self, scores: Floats, y: Ints, priors: Floats | None) -> Calibration:
-        """Set the temperature from the scores, (repeats, rows, classes), of folds that repeated the fit."""
-        calibration = Calibration(scores, y, priors, only_soften=self.method.tempers_itself)
-        self.temperature_ = calibration.temperature()
-        return calibration
 
     @property
     def method(self) -> Any:

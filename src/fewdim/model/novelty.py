@@ -19,7 +19,7 @@ _LEVEL = 0.95
 # A part of the variables is judged by what random parts gave, and selected ones look tighter than they are.
 _PART_LEVEL, _PART_MARGIN = 0.99, np.log(1.3)
 _MOST_ROWS, _FEWEST_ROWS, _MOST_CELLS, _MOST_COLUMNS = 2000, 200, 1_000_000, 20_000
-_SMALL_CELLS = 200_000  # ten folds set a closer limit than five
+_SMALL_CELLS = 60_000  # ten folds set a closer limit than five
 _SIZE_FACTOR, _SUSPECT_FACTOR = 3, 1.5
 _FEWEST_FOR_A_SHAPE = 10
 
@@ -95,13 +95,17 @@ class Novelty:
     limits: Floats  # (counts, K)
 
     @classmethod
-    def fit(cls, raw: Floats, data: Training, observed: Bools, live: Bools) -> "Novelty":
-        """`data` holds the prepared rows, of which the `live` columns carry a value."""
+    def fit(cls, raw: Floats, data: Training, preprocessor: Preprocessor) -> "Novelty":
+        """`data` holds the rows as prepared."""
+        observed, live = preprocessor.observed_, preprocessor.live_outputs()
         columns = np.flatnonzero(live)[:: ceil_div(int(live.sum()), _MOST_COLUMNS)]
         rows = data.design.sample(data.y, int(np.clip(_MOST_CELLS // len(columns), _FEWEST_ROWS, _MOST_ROWS)))
-        X, y = data.X[rows].take(columns, axis=1), np.unique(data.y[rows], return_inverse=True)[1]
+        X, y = data.X[np.ix_(rows, columns)], np.unique(data.y[rows], return_inverse=True)[1]
         design = data.design.subset(rows)
-        counts = [count for power in range(9, 0, -2) if (count := len(columns) >> power)] + [len(columns)]
+        halvings = (
+            [] if preprocessor.per_sample else range(10, 0, -3)
+        )  # or else every table has all the columns
+        counts = [count for times in halvings if (count := len(columns) >> times)] + [len(columns)]
         whole, in_span = _held_out_distances(X, y, design, counts)
         own, mix = _mixed(whole[-1], in_span, y)
         n_units, n_classes = design.n_groups or len(y), y.max() + 1
@@ -111,7 +115,7 @@ class Novelty:
         ]
         offsets = _class_offsets(own, y)
         limits.append(offsets + _limit(own - offsets, n_units, _LEVEL))
-        values = RawValues.of(raw[rows].compress(observed, axis=1))
+        values = RawValues.of(raw[rows] if observed.all() else raw[rows].compress(observed, axis=1))
         return cls(values, columns, ClassShapes.fit(X, y), np.array(counts, float), mix, np.array(limits))
 
     def judge(

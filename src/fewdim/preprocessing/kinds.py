@@ -31,6 +31,8 @@ RECIPES = {
 _WHOLE_SPECTRA = "snv,derivative1", "none"
 
 _MANY_VARIABLES = 50
+_SMOOTH = 0.15  # one less the correlation of neighbours
+_FEW_COLUMNS = 60
 _TOO_MANY_FOR_MIXED_UNITS = 100
 
 
@@ -52,15 +54,19 @@ def kind_of(X: Floats, filled: Floats, y: Ints | None) -> str:
 
     The labels serve only to see whether depth would give them away, and can only have more of it removed.
     """
-    table = _Sample(X, filled)
+    amounts = negative_share(X) <= STRAY_NEGATIVES
+    # Signed data can only be spectra or measurements, which a few columns settle.
+    table = _Sample(
+        X, filled, some_columns(X.shape[1]) if amounts else some_columns(X.shape[1], _FEW_COLUMNS)
+    )
     if not table.values.size:
         return "measurements"
-    amounts = negative_share(X) <= STRAY_NEGATIVES
     near = far = 1.0
     if table.n_variables >= _MANY_VARIABLES and np.median(table.zeros) < 0.5:
-        near, far = table.distance(1), table.distance(table.n_variables // 3)
+        near = table.distance(1)
+        far = table.distance(table.n_variables // 3) if near < _SMOOTH else far
     # A factor common to all variables, such as depth, raises both correlations.
-    smooth = near < min(0.15, far / 2)
+    smooth = near < min(_SMOOTH, far / 2)
     if amounts and not (smooth and near < far / 10) and (table.whole or table.sparse):
         totals = np.sum(filled, axis=1, where=(filled > 0) & ~columns_beside(filled))
         if _are_counts(table, totals):
@@ -79,9 +85,8 @@ def kind_of(X: Floats, filled: Floats, y: Ints | None) -> str:
 class _Sample:
     """Some of a table's varying columns in some of its ordinary rows, and what they look like."""
 
-    def __init__(self, X: Floats, filled: Floats) -> None:
+    def __init__(self, X: Floats, filled: Floats, spaced: slice) -> None:
         self.rows, self.raw, self.n_variables = some_rows(filled), some_rows(X), X.shape[1]
-        spaced = some_columns(self.n_variables)
         self.ordinary = np.flatnonzero(~odd_rows(self.rows[:, spaced]))
         values = self.rows[self.ordinary, spaced]
         scores = _standardised(values)

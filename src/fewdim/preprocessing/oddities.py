@@ -18,8 +18,8 @@ def some_rows(X: Floats) -> Floats:
     return X[:: ceil_div(len(X), _SAMPLED_ROWS)]
 
 
-def some_columns(n_columns: int) -> slice:
-    return slice(0, n_columns, ceil_div(n_columns, _SAMPLED_COLUMNS))
+def some_columns(n_columns: int, most: int = _SAMPLED_COLUMNS) -> slice:
+    return slice(0, n_columns, ceil_div(n_columns, most))
 
 
 def odd_rows(X: Floats) -> Bools:
@@ -37,7 +37,7 @@ def odd_rows(X: Floats) -> Bools:
 
 def _clearly_negative(X: Floats) -> Bools:
     """Subtracting a blank leaves small negative values, which are as good as zero."""
-    values = np.nan_to_num(X)
+    values = np.where(np.isnan(X), 0, X)
     return values < -0.1 * np.abs(values).mean(axis=0)
 
 

@@ -81,9 +81,11 @@ def methods(result: Comparison) -> Table:
         "p_value": ("p against best", _p_value),
         "test_balanced_error": ("Balanced test error", percent),
         "tuned": ("Tuned", text),
+        "reason": ("Note", text),
     }
     several = len(frame) > 1
     frame["tuned"] = frame["tuned"].where(frame["tuned"] != "")
+    frame["reason"] = frame["reason"].where((frame["reason"] != "") & (frame["status"] == "ok"))
     table = _table(frame if several else frame.drop(columns="p_value"), "Method", columns)
     rows = [
         row if outcome.assessment else [row[0], text(f"{outcome.status}: {outcome.reason}", 400)]

@@ -158,13 +158,14 @@ def _validation(result: Comparison) -> str:
     repeats = f" with {len(result.repeats)} repeats" if len(result.repeats) > 1 else ""
     groups = ", keeping each group within one fold" if result.study.data.design.n_groups else ""
     descriptions = [result.methods[name].description for name in _ran(result) or [BASELINE]]
+    is_raced = any(result[name].stopped for name in _ran(result))
     return (
         f"We assessed {counted(len(descriptions), 'classifier')} ({'; '.join(descriptions)}) by nested "
         f"{len(result.repeats[0])}-fold cross-validation{repeats}{groups}. Preprocessing, tuning and "
         "variable selection were learned from the training samples of each fold alone. Performance is the "
         "balanced error, the mean of the classes' error rates, with a 95% Agresti–Coull interval on the "
         "effective sample size, reduced for the overlap of the training sets."
-    )
+    ) + (" Classifiers that were too far behind to be chosen were stopped early." if is_raced else "")
 
 
 def _design(result: Comparison) -> Iterator[str]:

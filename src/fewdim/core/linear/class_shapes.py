@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.utils.extmath import randomized_svd
 
 from ..arrays import Floats, Ints, group_means
+from .factors import leading_factors
 
 _MOST_FACTORS = 20
 _VARIANCE_FLOOR = 0.1  # of the median variance, added to each
@@ -33,11 +33,12 @@ class ClassShapes:
         # With half as many factors as rows, or fewer, no row can be rebuilt from them.
         rank = max(min(_MOST_FACTORS, (n - len(means)) // 2, p), 1)
         scaled = np.multiply(residuals, weights / np.sqrt(n), out=residuals).astype(np.float32)
-        _, lengths, axes = randomized_svd(scaled, rank, n_iter=1, random_state=0, flip_sign=False)
-        rest = max(total - float(lengths @ lengths), 0) / max(p - rank, 1)
+        factors = leading_factors(scaled, rank).astype(np.float64)
+        explained = np.vecdot(factors, factors)
+        rest = max(total - float(explained.sum()), 0) / max(p - rank, 1)
         noise = rest + _RIDGE * total / p
-        excess = np.maximum(lengths.astype(np.float64) ** 2 - rest, 0) / noise
-        return cls(means, weights / np.sqrt(noise), axes * np.sqrt(excess)[:, None])
+        shares = np.maximum(explained - rest, 0) / np.maximum(explained, 1e-300)
+        return cls(means, weights / np.sqrt(noise), factors * np.sqrt(shares / noise)[:, None])
 
     def distances(self, X: Floats, columns: Ints | slice) -> tuple[Floats, Floats]:
         """Squared, to each class, on these columns: per variable, and in the span of the class means."""
@@ -50,6 +51,8 @@ class ClassShapes:
         products, among = rows @ slopes.T, means @ slopes.T
         lengths = np.vecdot(rows, rows) - np.vecdot(along, along)
         to_means = np.diag(among) - 2 * products
-        in_span = np.vecdot(products @ np.linalg.pinv(among, 1e-9, hermitian=True), products)
+        spreads, axes = np.linalg.eigh(among)
+        spans = spreads > 1e-9 * max(spreads[-1], 1e-100)
+        in_span = np.square(products @ axes[:, spans]) @ (1 / spreads[spans])
         whole = np.maximum(lengths[:, None] + to_means, 1e-12) / len(weights)
         return whole, np.maximum(in_span[:, None] + to_means, 0)

@@ -5,9 +5,9 @@ classes. The loss of a set is the sum of about exp(−distance / 2) over the pai
 """
 
 from dataclasses import dataclass
+from math import ceil
 
 import numpy as np
-from scipy.linalg import cholesky, solve_triangular
 
 from ..arrays import Bools, Floats, Ints, ceil_div, highest, indicators
 from ..class_moments import class_moments
@@ -16,6 +16,7 @@ from .lda import LinearRule
 
 _MOST_PAIRS = 100  # of classes: the closest ones
 _LEAST_VARIANCE = 1e-9  # as a share of a variable's total: what a perfect separator, or a copy, counts as
+_KEPT_PRODUCTS = 251
 _SMALL, _BEAM, _STARTS = 5, 4, 40
 
 
@@ -44,6 +45,9 @@ class Candidates:
         self.residuals = residuals
         self.variances = np.einsum("ij,ij->j", residuals, residuals) + _LEAST_VARIANCE * totals
         self.gaps = _closest_gaps(self.means[self.present], self.variances)
+        # Searches keep coming back to the same variables, whose products with all the others are kept.
+        self._products = np.empty((min(_KEPT_PRODUCTS, len(columns)), len(columns)))
+        self._owners = np.full(len(self._products), -1, dtype=np.intp)
 
     @classmethod
     def of_each(cls, X: Floats, y: Ints, n_classes: int, train: Bools, most: int) -> list["Candidates"]:
@@ -56,7 +60,15 @@ class Candidates:
             ratios = moments.means[fold, moments.counts[fold] > 0].var(axis=0)[varying] / own
             columns = varying[highest(ratios[None], most)[0]] if len(varying) > most else varying
             mean_variance = float(own.sum() / max(len(own), 1))
-            found.append(cls(X.take(columns, axis=1)[rows], y[rows], n_classes, columns, mean_variance))
+            found.append(
+                cls(
+                    X[rows] if len(columns) == X.shape[1] else X.take(columns, axis=1)[rows],
+                    y[rows],
+                    n_classes,
+                    columns,
+                    mean_variance,
+                )
+            )
         return found
 
     def _diagonal(self, setting: Regularisation) -> Floats:
@@ -67,7 +79,8 @@ class Candidates:
         order = np.full(min(size, len(self.columns)), -1, dtype=np.intp)
         order[: len(start)] = start
         kept = 1.0 - setting.shrinkage
-        return _forward(self.residuals, self.gaps, self._diagonal(setting), kept, order), order.tolist()
+        memory = self.residuals, self._products, self._owners
+        return _forward(*memory, self.gaps, self._diagonal(setting), kept, order), order.tolist()
 
     def searched(self, size: int, setting: Regularisation) -> list[list[int]]:
         """A set of each size from 1. Correlated variables can tell much together and little alone, so the
@@ -96,28 +109,62 @@ class Candidates:
             unchanged = 1 if is_better else unchanged + 1
         return loss, places
 
-    def _whitened_means(self, places: list[int], setting: Regularisation) -> tuple[Floats, Floats]:
-        """The Cholesky factor of the covariance, and the class means, (places, classes), divided by it."""
-        residuals = self.residuals[:, places]
-        covariance = (1 - setting.shrinkage) * residuals.T @ residuals
-        np.fill_diagonal(covariance, self._diagonal(setting)[places])
-        factor = cholesky(covariance, lower=True, check_finite=False)
-        return factor, solve_triangular(factor, self.means[:, places].T, lower=True, check_finite=False)
+    def _nested_rules(self, order: list[int], setting: Regularisation) -> tuple[Floats, Floats]:
+        """Slopes, (sizes, classes, places), and intercepts for the first 1, 2, … variables of this order."""
+        residuals = self.residuals.take(order, axis=1)
+        covariance = residuals.T @ residuals * (1 - setting.shrinkage)
+        np.fill_diagonal(covariance, self._diagonal(setting)[order])
+        # Each row of the inverse Cholesky factor is what one more variable adds.
+        roots = np.sqrt(np.diag(covariance))
+        whitening = np.tril(np.linalg.inv(np.linalg.cholesky(covariance / roots / roots[:, None]))) / roots
+        means = whitening @ self.means[:, order].T
+        return np.cumsum(means[:, :, None] * whitening[:, None], axis=0), -np.cumsum(
+            means * means, axis=0
+        ) / 2
 
     def nested_scores(self, X: Floats, order: list[int], setting: Regularisation, sizes: Ints) -> Floats:
-        """Scores of new rows, (sizes, rows, classes), by the first so many variables of this order."""
-        factor, means = self._whitened_means(order, setting)
-        rows = (X[:, self.columns[order]] - self.centre[order]).T
-        rows = solve_triangular(factor, rows, lower=True, check_finite=False)
-        return np.array(
-            [rows[:size].T @ means[:size] - np.square(means[:size]).sum(axis=0) / 2 for size in sizes]
-        )
+        """Scores, (sizes, classes, rows), by the first so many of this order. X has the candidates only."""
+        slopes, intercepts = self._nested_rules(order, setting)
+        rows, last = X.take(order, axis=1) - self.centre[order], np.minimum(sizes, len(order)) - 1
+        return slopes[last] @ rows.T + intercepts[last, :, None]
 
-    def rule(self, places: list[int], setting: Regularisation) -> LinearRule:
-        """With equal priors."""
-        factor, means = self._whitened_means(places, setting)
-        slopes = solve_triangular(factor.T, means, check_finite=False).T
-        return LinearRule(self.centre[places], slopes, -np.square(means).sum(axis=0) / 2, 1.0)
+    def rules(self, order: list[int], setting: Regularisation) -> list[LinearRule]:
+        """For the first 1, 2, … variables of this order, with equal priors."""
+        (slopes, intercepts), centre = self._nested_rules(order, setting), self.centre[order]
+        return [
+            LinearRule(centre[: k + 1], slopes[k, :, : k + 1], intercepts[k], 1.0) for k in range(len(order))
+        ]
+
+
+def inner_limits(X: Floats, share: float) -> Floats:
+    """Each column's values this share from either end, or the next ones inward, (2, p)."""
+    place = min(ceil(share * (len(X) - 1)), (len(X) - 1) // 4)
+    limits = np.empty((2, X.shape[1]))
+    _fill_limits(np.require(X, requirements=["C", "W"]), place, limits)
+    return limits
+
+
+@kernel
+def _fill_limits(X: Floats, place: int, limits: Floats) -> None:
+    """Each row sinks through the lowest values so far, for many columns at once; then its negative does."""
+    lowest, carried = np.empty((place + 1, 128)), np.empty(128)
+    for start in range(0, X.shape[1], 128):
+        width = min(128, X.shape[1] - start)
+        for side in range(2):
+            sign = 1.0 - 2 * side
+            lowest.fill(np.inf)
+            for i in range(len(X)):
+                values = X[i, start : start + width]
+                for j in range(width):
+                    carried[j] = sign * values[j]
+                for level in range(place + 1):
+                    held = lowest[level]
+                    for j in range(width):
+                        first, second = held[j], carried[j]
+                        held[j] = first if first < second else second
+                        carried[j] = second if first < second else first
+            for j in range(width):
+                limits[side, start + j] = sign * lowest[place, j]
 
 
 def _closest_gaps(means: Floats, variances: Floats) -> Floats:
@@ -135,7 +182,15 @@ def _best_distinct(sets: list[tuple[float, list[int]]]) -> list[tuple[float, lis
 
 
 @kernel
-def _forward(residuals: Floats, gaps: Floats, diagonal: Floats, kept: float, order: Ints) -> float:
+def _forward(
+    residuals: Floats,
+    products: Floats,
+    owners: Ints,
+    gaps: Floats,
+    diagonal: Floats,
+    kept: float,
+    order: Ints,
+) -> float:
     """Fill each −1 in `order` with the variable that lowers the loss most, and return the last loss.
 
     Each step is one row of a pivoted Cholesky factor, which leaves every candidate's variance and gaps
@@ -164,18 +219,25 @@ def _forward(residuals: Floats, gaps: Floats, diagonal: Floats, kept: float, ord
                     term *= term
                     losses[j] += term * term
         if order[step] < 0:
-            order[step] = 0
+            best, bar = 0, losses[0] * (1 - 1e-10)
             for j in range(m):
-                if losses[j] < losses[order[step]] * (1 - 1e-10):
-                    order[step] = j
+                if losses[j] < bar:
+                    best, bar = j, losses[j] * (1 - 1e-10)
+            order[step] = best
         chosen, row = order[step], factor[step]
         loss, barred[chosen] = losses[chosen], np.inf
         if step == len(order) - 1:
             break
-        for i in range(n):
-            weight, values = kept * residuals[i, chosen], residuals[i]
-            for j in range(m):
-                row[j] += weight * values[j]
+        known = products[chosen % len(owners)]
+        if owners[chosen % len(owners)] != chosen:
+            owners[chosen % len(owners)] = chosen
+            known.fill(0.0)
+            for i in range(n):
+                weight, values = residuals[i, chosen], residuals[i]
+                for j in range(m):
+                    known[j] += weight * values[j]
+        for j in range(m):
+            row[j] = kept * known[j]
         for earlier in range(step):
             weight, values = factor[earlier, chosen], factor[earlier]
             for j in range(m):

@@ -1,6 +1,6 @@
 """Ridge regression on the class indicators, with every penalty tried on left-out groups at once."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -32,55 +32,84 @@ class RidgeFit:
         return RidgeFit(self.slopes @ mix, self.intercepts @ mix + offsets, self.held_out @ mix + offsets)
 
 
-def fit_ridge(features: Floats, y: Ints, n_classes: int, groups: Ints) -> RidgeFit:
-    """Classes count equally. The penalty is that whose held-out outputs follow the classes most closely."""
+def fit_ridge(
+    features: Floats, y: Ints, n_classes: int, groups: Ints, gram: Floats | None = None
+) -> RidgeFit:
+    """Classes count equally. The penalty is that whose held-out outputs follow the classes most closely.
+
+    The features are roughly centred. `gram` is their product with themselves, if that is at hand.
+    """
+    if len(features) <= features.shape[1]:
+        fit = fit_kernel_ridge(features @ features.T if gram is None else gram, y, n_classes, groups)
+        return replace(fit, slopes=features.T @ fit.slopes)
+    weights = _row_weights(y)
+    centre = weights @ features
+    scaled = features - centre
+    scaled *= np.sqrt(weights)[:, None]
+    variances, axes = _resolved(scaled.T @ scaled)
+    axes = axes / np.sqrt(variances)
+    coordinates, held_out = _tuned(scaled @ axes, variances, y, n_classes, groups)
+    slopes = axes @ (coordinates * variances[:, None])
+    return RidgeFit(slopes, -centre @ slopes, held_out)
+
+
+def fit_kernel_ridge(gram: Floats, y: Ints, n_classes: int, groups: Ints) -> RidgeFit:
+    """The same from the rows' inner products, which are then also the features of a new row."""
+    weights = _row_weights(y)
+    roots, means = np.sqrt(weights)[:, None], gram @ weights
+    variances, basis = _resolved(
+        (gram - means - means[:, None] + weights @ means) * roots * roots.T, gram.max()
+    )
+    coordinates, held_out = _tuned(basis, variances, y, n_classes, groups)
+    duals = basis @ coordinates * roots
+    duals -= weights[:, None] * duals.sum(axis=0)
+    return RidgeFit(duals, -means @ duals, held_out)
+
+
+def _row_weights(y: Ints) -> Floats:
     weights = 1 / np.bincount(y)[y]
-    weights /= weights.sum()
-    roots, centre = np.sqrt(weights)[:, None], weights @ features
-    scaled = (features - centre) * roots
-    members = indicators(y, n_classes)
+    return weights / weights.sum()
+
+
+def _resolved(products: Floats, size: float = 0.0) -> tuple[Floats, Floats]:
+    """Eigenvalues and eigenvectors, but for the rounding of the largest, or of terms of this size."""
+    variances, axes = np.linalg.eigh(products)
+    kept = variances > max(1e-11 * variances[-1], 1e-14 * size, 1e-211)
+    return variances[kept], axes[:, kept]
+
+
+def _tuned(basis: Floats, variances: Floats, y: Ints, n_classes: int, groups: Ints) -> tuple[Floats, Floats]:
+    """The dual solution's coordinates on these orthonormal principal scores, and the held-out outputs."""
+    weights, members = _row_weights(y), indicators(y, n_classes)
+    roots = np.sqrt(weights)[:, None]
     targets = (members - weights @ members) * roots
-    basis, variances = _principal_scores(scaled)
     if not len(variances):
-        return RidgeFit(np.zeros((features.shape[1], n_classes)), np.zeros(n_classes), np.zeros_like(targets))
+        return np.zeros((0, n_classes)), np.zeros_like(targets)
     penalties = _PENALTIES[:, None] * variances.sum()
     held_out = _held_out_outputs(basis, variances / (variances + penalties), roots, targets, groups)
-    agreement = np.einsum("lik,ik->l", held_out, targets) / np.sqrt(
-        np.square(held_out).sum(axis=(1, 2)) + 1e-30
+    agreement = np.einsum("lki,ik->l", held_out, targets) / np.sqrt(
+        np.einsum("lki,lki->l", held_out, held_out) + 1e-30
     )
     best = first_best(agreement.round(8))
-    slopes = scaled.T @ (basis @ (basis.T @ targets / (variances + penalties[best])[:, None]))
-    return RidgeFit(slopes, -centre @ slopes, held_out[best] / roots)
-
-
-def _principal_scores(centred: Floats) -> tuple[Floats, Floats]:
-    """Orthonormal scores and their sums of squares, from the smaller of the two products."""
-    is_wide = len(centred) <= centred.shape[1]
-    variances, axes = np.linalg.eigh(centred @ centred.T if is_wide else centred.T @ centred)
-    kept = variances > 1e-11 * max(variances[-1], 1e-200)
-    return axes[:, kept] if is_wide else centred @ (axes[:, kept] / np.sqrt(variances[kept])), variances[kept]
+    return basis.T @ targets / (variances + penalties[best])[:, None], held_out[best].T / roots
 
 
 def _held_out_outputs(
     basis: Floats, shrinkages: Floats, roots: Floats, targets: Floats, groups: Ints
 ) -> Floats:
-    """(penalties, rows, classes), exactly: a group's held-out residuals are (I − H)⁻¹ times its fitted."""
-    basis, shrinkages = np.hstack([basis, roots]), np.pad(shrinkages, ((0, 0), (0, 1)), constant_values=1)
-    residuals = targets - basis @ (shrinkages[:, :, None] * (basis.T @ targets))
-    outputs = np.empty_like(residuals)
+    """(penalties, classes, rows), exactly: a group's held-out residuals are (I − H)⁻¹ times its fitted."""
+    shrunk = shrinkages[:, None] * (targets.T @ basis)
+    residuals = (shrunk.reshape(-1, basis.shape[1]) @ basis.T).reshape(*shrunk.shape[:2], -1)
+    np.subtract(targets.T, residuals, out=residuals)
     sizes, by_group = np.bincount(groups), np.argsort(groups, kind="stable")
+    if sizes.max() == 1:
+        residuals /= (1 - roots.T**2 - shrinkages @ np.square(basis).T)[:, None]
+        return np.subtract(targets.T, residuals, out=residuals)
     for size in np.unique(sizes):
         rows = by_group[sizes[groups[by_group]] == size].reshape(-1, size)
-        own = basis[rows]
-        if size == 1:
-            left_out = residuals[:, rows] / (1 - shrinkages @ np.square(own[:, 0]).T)[..., None, None]
-        else:
-            hats = ((own * shares) @ own.swapaxes(1, 2) for shares in shrinkages)
-            left_out = np.array(
-                [
-                    np.linalg.solve(np.eye(size) - hat, fitted[rows])
-                    for hat, fitted in zip(hats, residuals, strict=True)
-                ]
+        own, without_mean = basis[rows], np.eye(size) - roots[rows] * roots[rows].swapaxes(1, 2)
+        for shares, fitted in zip(shrinkages, residuals, strict=True):
+            fitted.T[rows] = np.linalg.solve(
+                without_mean - (own * shares) @ own.swapaxes(1, 2), fitted.T[rows]
             )
-        outputs[:, rows] = targets[rows] - left_out
-    return outputs
+    return np.subtract(targets.T, residuals, out=residuals)

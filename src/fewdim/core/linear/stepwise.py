@@ -9,7 +9,8 @@ from ..class_moments import class_moments
 from ..compiled import kernel
 from ..folds import Folds
 from ..probability import class_priors, log_scores
-from ..threads import blocks
+from ..scaling import near_origin
+from ..threads import product
 
 DIRECTIONS = ("both", "forward", "backward")
 
@@ -34,6 +35,7 @@ class _Sweep:
         self.moments = class_moments(X, y, n_classes, folds.train)
         self.floor, self.freedom = self.moments.within_floor, self.moments.freedom
         self.log_priors = log_scores(class_priors(self.moments.counts, priors))
+        self.centred = near_origin(X, self.moments.centre[0], self.moments.spread[0])
         self.held_out = np.empty_like(X)
         self._restart()
 
@@ -103,9 +105,7 @@ class _Sweep:
         residuals = combination @ (self.X[:, used] - shift[used]).T
         residuals -= np.einsum("fs,fks->fk", combination, means)[:, self.y]
         residuals *= self.folds.train
-        row = np.empty(self.pivots.shape)
-        for part in blocks(len(shift), (1 << 17) // len(self.X)):
-            row[:, part] = residuals @ (self.X[:, part] - shift[part])
+        row = product(residuals, self.centred)
         row[:, self.chosen] = slopes
         return row
 

@@ -4,12 +4,14 @@ A model file holds only the reference rows and a view's name, so what a name mea
 """
 
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 
 from ..arrays import Floats
+from ..compiled import kernel
 from ..scaling import apply_scaling, fit_scaling
+from ..threads import blocks, lazy
 
 VIEWS = ("plain", "unit", "ranks", "snv", "slopes")
 _RANKS = 16
@@ -20,33 +22,48 @@ _FEWEST_FOR_A_CURVE = 50
 class View:
     """Centred values of rows in one of the VIEWS; or their Gaussian likeness to the reference rows there."""
 
-    def __init__(self, name: str, reference: Floats) -> None:
-        self._shape = _shaper(name, reference)
-        shaped = self._shape(reference)
-        mean, weights = fit_scaling(shaped, "unit" if name in ("unit", "slopes") else "none")
-        if name == "ranks":  # which would make much of a constant's rounding
-            weights *= fit_scaling(reference, "none")[1]
-        self._scaling = mean, weights
-        self.reference = apply_scaling(shaped, *self._scaling)
+    def __init__(self, name: str, rows: Floats) -> None:
+        self._rows, self._shape = rows, _shaper(name, rows)
+        shaped = self._shape(rows)
+        self._mean, self._weights = fit_scaling(shaped, "unit" if name in ("unit", "slopes") else "none")
+        self.reference = self._scaled(shaped, rows)
 
     def values(self, X: Floats) -> Floats:
-        return apply_scaling(self._shape(X), *self._scaling)
+        return self._scaled(self._shape(X), X)
 
-    def likeness(self, values: Floats) -> Floats:
-        distances = self._reference_distances if values is self.reference else self._squared_distances(values)
-        return np.exp(-distances / self._width)
+    def _scaled(self, shaped: Floats, given: Floats) -> Floats:
+        values = np.subtract(shaped, self._mean, out=None if shaped is given else shaped)
+        values *= self._weights
+        return values
 
-    def _squared_distances(self, values: Floats) -> Floats:
-        lengths = np.vecdot(values, values)[:, None] + np.vecdot(self.reference, self.reference)
-        return np.maximum(lengths - 2 * (values @ self.reference.T), 0)
+    @lazy
+    def reference(self) -> Floats:
+        return self.values(self._rows)
 
-    @cached_property
-    def _reference_distances(self) -> Floats:
-        return self._squared_distances(self.reference)
+    @lazy
+    def gram(self) -> Floats:
+        return self.reference @ self.reference.T
 
-    @cached_property
+    def forget(self) -> None:
+        """Free what is as large as the rows. It is computed again when needed."""
+        vars(self).pop("reference", None)
+
+    def likeness(self, values: Floats | None = None) -> Floats:
+        """By default, of the reference rows to each other."""
+        distances = self._squared_distances(values)
+        distances *= -1 / self._width
+        return np.exp(distances, out=distances)
+
+    def _squared_distances(self, values: Floats | None) -> Floats:
+        lengths = np.diag(self.gram)
+        distances = -2 * (self.gram if values is None else values @ self.reference.T)
+        distances += lengths
+        distances += (lengths if values is None else np.vecdot(values, values))[:, None]
+        return np.maximum(distances, 0, out=distances)
+
+    @lazy
     def _width(self) -> float:
-        distances = self._reference_distances
+        distances = self._squared_distances(None)
         apart = distances[distances > 1e-9 * distances.max()]
         return float(np.median(apart)) if apart.size else 1.0
 
@@ -54,16 +71,31 @@ class View:
 def _shaper(name: str, reference: Floats) -> Callable[[Floats], Floats]:
     if name == "ranks":
         places = ((np.arange(_RANKS) + 0.5) / _RANKS * len(reference)).astype(np.intp)
-        knots = np.ascontiguousarray(np.sort(np.ascontiguousarray(reference.T))[:, places].T)
-        return partial(_ranks, knots)
-    return {"snv": _standard_rows, "slopes": _slopes}.get(name, lambda X: X)
+        parts = blocks(reference.shape[1], (1 << 16) // len(reference))
+        knots = np.hstack(
+            [np.sort(np.ascontiguousarray(reference[:, part].T))[:, places].T for part in parts]
+        )
+        return partial(_ranks, np.ascontiguousarray(knots), fit_scaling(reference, "none")[1])
+    return {"snv": _standard_rows, "slopes": _slopes}.get(name, np.asarray)
 
 
-def _ranks(knots: Floats, X: Floats) -> Floats:
-    counts = np.zeros(X.shape, dtype=np.uint8)
-    for knot in knots:
-        counts += knot < X
-    return counts.astype(np.float64)
+def _ranks(knots: Floats, varies: Floats, X: Floats) -> Floats:
+    """A constant column stays so, although ranks would make much of its rounding."""
+    ranks = np.zeros(X.shape)
+    _count_knots_below(knots, varies, np.require(X, requirements=["C", "W"]), ranks)
+    return ranks
+
+
+@kernel
+def _count_knots_below(knots: Floats, varies: Floats, X: Floats, counts: Floats) -> None:
+    for start in range(0, X.shape[1], 128):
+        part = slice(start, start + 128)
+        for i in range(len(X)):
+            values, own, step = X[i, part], counts[i, part], varies[part]
+            for level in range(len(knots)):
+                knot = knots[level, part]
+                for j in range(len(own)):
+                    own[j] += step[j] if knot[j] < values[j] else 0.0
 
 
 def _standard_rows(X: Floats) -> Floats:

@@ -46,8 +46,8 @@ class Ballot:
         weights = np.ones((1, k))
         if self.kernel != "rectangular" and distances is not None:
             # A high power can overflow, and the ratio of two infinite distances would be NaN.
-            edge = np.clip(distances[:, min(k, distances.shape[1] - 1), None], 1e-6, 1e300)
-            relative = np.clip(distances[:, :k] / edge, 1e-6, 1 - 1e-6)
+            edge = distances[:, min(k, distances.shape[1] - 1), None].clip(1e-6, 1e300)
+            relative = (distances[:, :k] / edge).clip(1e-6, 1 - 1e-6)
             weights = np.atleast_2d(KERNELS[self.kernel](relative, k, self.n_variables))
         totals = np.zeros((len(labels), len(self.class_weights)))
         leaders = np.empty((len(labels), k), dtype=np.int32)
@@ -59,7 +59,10 @@ class Ballot:
         """The winning class for every k up to `max_k`, (queries, max_k)."""
         if self.kernel == "rectangular":
             return self._count(labels, distances, max_k)[1]
-        return np.column_stack([self._count(labels, distances, k)[1][:, -1] for k in range(1, max_k + 1)])
+        return np.column_stack([self.winner(labels, distances, k) for k in range(1, max_k + 1)])
+
+    def winner(self, labels: NDArray, distances: Floats | None, k: int) -> NDArray:
+        return self._count(labels, distances, k)[1][:, -1]
 
     def scores(self, labels: NDArray, distances: Floats | None, k: int, *, smooth: bool) -> Floats:
         """The logarithms of the vote shares; `smooth` spreads one more vote over the classes."""

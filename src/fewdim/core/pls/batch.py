@@ -141,8 +141,13 @@ class SharedRows:
         return fold_spreads(self.X, train, self.shift, sums, squares)
 
 
-def pls_batch(X: Floats, y: Ints, n_classes: int, scale: str, folds: Folds | None = None) -> Batch:
-    """A batch with one fit for each fold, and a last one on all rows."""
+def pls_batch(
+    X: Floats, y: Ints, n_classes: int, scale: str, folds: Folds | None = None, *, one_gram: bool = True
+) -> Batch:
+    """A batch with one fit for each fold, and a last one on all rows.
+
+    Without `one_gram`, too few components will share XXᵀ to repay it, unless the rows are few.
+    """
     n, p = X.shape
     train = np.ones((1, n), dtype=bool)
     if folds is not None:
@@ -152,7 +157,9 @@ def pls_batch(X: Floats, y: Ints, n_classes: int, scale: str, folds: Folds | Non
         tall = n >= max(500, 50 * len(folds), break_even)
         if trains_on_the_rest and tall and p <= 1500:
             return _compressed(X, y, n_classes, scale, folds)
-    return SharedRows(X, scale, many_fits=folds is not None).batch(y, n_classes, train)
+    return SharedRows(X, scale, many_fits=folds is not None and (one_gram or n <= 400)).batch(
+        y, n_classes, train
+    )
 
 
 def _compressed(X: Floats, y: Ints, n_classes: int, scale: str, folds: Folds) -> Batch:

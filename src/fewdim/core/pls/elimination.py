@@ -15,6 +15,8 @@ from .components import Components, HeldOut, component_limit, fit_components
 _DOUBLING_COST = 0.002
 _COMPONENT_COST = 0.002
 _HALVING_ABOVE = 400
+# The quick path: the size above which a quarter stays, the first components, and how many more at a time.
+_QUARTERING_ABOVE, _FIRST_COMPONENTS, _LOOK_AHEAD = 800, 8, 3
 
 
 @dataclass(frozen=True)
@@ -82,14 +84,16 @@ def _loss(margins: Floats) -> Floats:
     return np.minimum(np.maximum(0.5 - margins, 0), 1)
 
 
-def eliminate_in_folds(batch: Batch, tuning: Tuning, fraction: float) -> Elimination:
+def eliminate_in_folds(batch: Batch, tuning: Tuning, fraction: float, *, quick: bool) -> Elimination:
     """Let every fold eliminate on its own, and keep the size that does best on the rows it held out."""
     survivors, steps, cv_scores = _Survivors(batch, tuning), [], []
     n_varying = int(np.sum(batch.weights[-1] > 0))
     if 0 < n_varying < survivors.size:
         survivors.keep(np.sign(batch.weights[-1:]), n_varying)
+    n_components = _FIRST_COMPONENTS + batch.counts.shape[1] - 2 - _LOOK_AHEAD
     while True:
-        held_out = survivors.validate(tuning.max_components)
+        most = min(tuning.max_components, n_components + _LOOK_AHEAD) if quick else tuning.max_components
+        held_out = survivors.validate(most)
         losses = tuning.scorer.scores(_loss(held_out.margins))
         n_components = first_best(-losses - _COMPONENT_COST * np.arange(len(losses))) + 1
         steps.append(survivors.step(held_out, n_components))
@@ -97,6 +101,7 @@ def eliminate_in_folds(batch: Batch, tuning: Tuning, fraction: float) -> Elimina
         if (size := survivors.size) == 1:
             break
         share = max(fraction, 0.5) if size > _HALVING_ABOVE else fraction
+        share = max(share, 0.75) if quick and size > _QUARTERING_ABOVE else share
         importance = held_out.fits.only(slice(None), n_components).coefficient_sizes()
         survivors.keep(importance, tuning.next_size(size, floor(share * size)))
     sizes = np.array([len(step.columns) for step in steps])
