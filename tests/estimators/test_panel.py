@@ -8,7 +8,7 @@ from naive import panel as naive
 from numpy.testing import assert_allclose
 
 import fewdim
-from fewdim.core.linear.panel import Candidates, Regularisation, inner_limits
+from fewdim.core.linear.panel import Candidates, Regularisation
 
 
 def table(seed, n_classes, n_rows=45, n_columns=14):
@@ -64,13 +64,6 @@ def test_a_smaller_size_is_what_its_own_fit_gives(kind, size):
     assert_allclose(smaller.predict_proba(X), kind(max_features=size).fit(X, y).predict_proba(X), atol=1e-9)
     assert_allclose(smaller.predict_proba(np.where(smaller.support_, X, 1e3)), smaller.predict_proba(X))
     assert np.array_equal(whole.predict_proba(X), before)
-
-
-@pytest.mark.parametrize("shape", [(3, 1), (41, 130), (200, 300)])
-def test_the_limits_are_order_statistics(shape):
-    X = np.random.default_rng(0).normal(size=shape).round(1)
-    place = min(int(np.ceil(0.05 * (len(X) - 1))), (len(X) - 1) // 4)
-    assert np.array_equal(inner_limits(X, 0.05), np.sort(X, axis=0)[[place, -1 - place]])
 
 
 def test_a_variable_that_two_samples_have_stays_out():

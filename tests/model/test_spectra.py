@@ -42,7 +42,7 @@ def test_scatter_correction_regresses_new_rows_on_the_training_mean():
 
 
 def test_whole_spectra_are_pretreated_by_default_and_other_curves_are_not():
-    assert fd.Preprocessor().fit(X).transformation_ == "snv,derivative1"
+    assert fd.Preprocessor().fit(X).transformation_ == "derivative1"
     assert fd.Preprocessor().fit(X - X.mean()).transformation_ == "none"
     assert fd.Preprocessor().fit(X.assign(age=np.arange(60) + 20)).transformation_ == "none"
 

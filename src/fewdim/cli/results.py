@@ -65,7 +65,7 @@ def _print_ladder(result: Comparison, rungs: list[dict[str, Any]]) -> None:
     if result.model.preprocessor_.per_sample and any(
         rung["n_required"] > rung["n_features"] for rung in rungs
     ):
-        advice += " Each needs all the variables measured, because it relates its own to the whole sample."
+        advice += " Each needs all the variables measured, from which its own are computed."
     terminal.say(advice, "dim")
 
 

@@ -1,6 +1,7 @@
 """Centring and scaling, with weight 0 for a constant column."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .arrays import Bools, Floats
 from .threads import blocks
@@ -80,6 +81,14 @@ def fold_spreads(X: Floats, train: Bools, shift: Floats, sums: Floats, squares: 
     for fold in np.flatnonzero(doubtful.any(axis=1)):
         spread[fold, doubtful[fold]] = column_moments(X[np.ix_(train[fold], doubtful[fold])])[1]
     return spread
+
+
+def order_statistics(X: Floats, places: NDArray | list[int]) -> Floats:
+    """Each column's values at these places from the lowest, (places, p)."""
+    parts = blocks(X.shape[1], _BLOCK_CELLS // 4 // len(X))
+    return np.hstack(
+        [np.sort(np.ascontiguousarray(X[:, part].T)).take(places, axis=1).T for part in parts]
+    ).copy("C")
 
 
 def column_quantiles(X: Floats, level: float, *, positive: bool = False) -> Floats:

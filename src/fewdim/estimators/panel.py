@@ -2,6 +2,7 @@
 
 from copy import copy
 from dataclasses import dataclass, replace
+from math import ceil
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -11,9 +12,10 @@ from ..core.arrays import Floats, Ints, first_best
 from ..core.calibration import Calibration, brier_score
 from ..core.folds import Folds
 from ..core.linear.lda import LinearRule
-from ..core.linear.panel import Candidates, Regularisation, inner_limits
+from ..core.linear.panel import Candidates, Regularisation
 from ..core.probability import IMPOSSIBLE, class_priors
 from ..core.sampling import sample_rows
+from ..core.scaling import order_statistics
 from ..core.threads import own_threads
 from ..errors import InputError
 from ..parameters import whole_number
@@ -33,9 +35,9 @@ _OPTIONS = [
 _CLIPPED_SHARE = 0.05
 _TUNING_SIZES = np.array([1, 2, 3, 5, 10, 20])
 _TEMPERATURES = 6
-_MOST_ROWS, _TUNING_ROWS, _LIMIT_ROWS = 5000, 1000, 200
+_MOST_ROWS, _TUNING_ROWS, _LIMIT_ROWS = 5000, 1000, 400
 # Candidates: the most, the fewest, and the cells that they may take in between.
-_CANDIDATES, _TUNING_CANDIDATES = (3000, 1000, 1_500_000), (1000, 250, 160_000)
+_CANDIDATES, _TUNING_CANDIDATES = (3000, 1000, 1_500_000), (1000, 300, 60_000)
 _CORRELATED = 0.01  # below this shrinkage, a wider search pays
 
 
@@ -90,8 +92,8 @@ class Panel(Selector, LinearClassifier, CrossValidates):
         rows = sample_rows(data.y, max(_TUNING_ROWS, 50 * data.n_classes))
         folds = data.folds(self.cv).restricted_to(rows)
         sample = data if len(rows) == len(data.y) else data.subset(rows)
-        limits = inner_limits(
-            data.X[sample_rows(data.y, _LIMIT_ROWS)] if len(data.y) > _LIMIT_ROWS else data.X, _CLIPPED_SHARE
+        limits = _inner_limits(
+            data.X if len(data.y) <= _LIMIT_ROWS else data.X[sample_rows(data.y, _LIMIT_ROWS)]
         )
         tunings = {
             False: _Tuning(sample, folds),
@@ -136,7 +138,15 @@ class Panel(Selector, LinearClassifier, CrossValidates):
         if len(rows) < len(data.y):
             used = np.unique(np.concatenate(chosen))
             values = data.X[:, used] if self.limits_ is None else data.X[:, used].clip(*self.limits_[:, used])
-            candidates = Candidates(values, data.y, data.n_classes, used, candidates.mean_variance)
+            candidates = Candidates(
+                values,
+                np.arange(len(values)),
+                np.arange(len(used)),
+                data.y,
+                data.n_classes,
+                candidates.mean_variance,
+            )
+            candidates.columns = used
         places = [np.searchsorted(candidates.columns, columns).tolist() for columns in chosen]
         nested = candidates.rules(places[-1], setting)
         return [
@@ -178,6 +188,12 @@ class Panel(Selector, LinearClassifier, CrossValidates):
         return {"variables": int(self.support_.sum())}
 
 
+def _inner_limits(X: Floats) -> Floats:
+    """Each column's values at the 5th and 95th percentiles, or the next ones inward."""
+    place = min(ceil(_CLIPPED_SHARE * (len(X) - 1)), (len(X) - 1) // 4)
+    return order_statistics(X, [place, -1 - place])
+
+
 def _count(n_rows: int, most: int, fewest: int, cells: int) -> int:
     return min(most, max(fewest, cells // n_rows))
 
@@ -190,7 +206,7 @@ class _Tuning:
         most = _count(len(data.y), *_TUNING_CANDIDATES)
         candidates = Candidates.of_each(data.X, data.y, data.n_classes, folds.train, most)
         self.folds = [
-            (test, data.X[np.ix_(test, own.columns)], own)
+            (test, data.X[test].take(own.columns, axis=1), own)
             for (_, test), own in zip(folds.splits(), candidates, strict=True)
             if len(own.columns) and own.present.sum() > 1
         ]

@@ -20,7 +20,8 @@ from .base import CrossValidates, Selector, Training
 from .contract import TuningPath
 from .voting import NeighbourClassifier, weighted_columns
 
-_FEWEST_RANKED, _MOST_RANKING_ROWS, _MOST_LEFT_OUT = 20, 2500, 1000
+_FEWEST_RANKED, _MOST_RANKING_ROWS = 20, 2500
+_LEFT_OUT = 400, 2000  # half the rows, within these
 _GROWTH = 1.4  # from one k that is tried to the next
 
 
@@ -34,7 +35,7 @@ class ReliefKNNCV(Selector, NeighbourClassifier, CrossValidates):
     ----------
     max_features : int
     max_neighbors, priors, ties, scoring : as in `KNNCV`
-        About ten values of k are tried, on at most 1,000 left-out rows.
+        About ten values of k are tried, on 400 to 2,000 left-out rows, or on all if there are fewer.
     calibrate : bool
     cv : int, splitter or list of (train, test) pairs
         Rank again in these folds to fit the temperature of `predict_proba`, which is otherwise too sure.
@@ -108,7 +109,10 @@ class ReliefKNNCV(Selector, NeighbourClassifier, CrossValidates):
             self._calibrate(scores, data)
 
     def _choose_k(self, data: Training) -> None:
-        index, rows = self._leave_one_out_index(data), sample_rows(data.y, _MOST_LEFT_OUT)
+        index, rows = (
+            self._leave_one_out_index(data),
+            sample_rows(data.y, int(np.clip(len(data.y) // 2, *_LEFT_OUT))),
+        )
         available, tested = len(data.y) - index.largest_group, data.subset(rows)
         most = min(whole_number("max_neighbors", self.max_neighbors), available)
         tried = np.unique(np.geomspace(1, most, int(np.log(most) / np.log(_GROWTH)) + 2).round().astype(int))

@@ -140,12 +140,11 @@ def _inputs(result: "Comparison") -> str | None:
     needed = int(model.required_variables().sum())
     if not (result.has_findings and model.preprocessor_.per_sample) or needed <= model.support_.sum():
         return None
-    remedy = "For an assay of its own variables alone, use --transform log or none."
     if model.preprocessor_.is_spectral:
-        remedy = "For an instrument with a few filters, use --band-width."
+        return "The model needs the whole spectrum. For an instrument with a few filters, use --band-width."
     return (
-        f"The model needs all {needed:,} variables measured, because it relates each to the whole "
-        f"sample. {remedy}"
+        f"The model needs all {needed:,} variables measured, because it relates each to the whole sample. "
+        "For an assay of its own variables alone, use --transform log or none."
     )
 
 

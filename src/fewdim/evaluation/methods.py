@@ -73,8 +73,9 @@ def _too_wide(shape: Shape) -> str | None:
 def _dann(shape: Shape) -> DANNCV:
     """Its time grows with the square of the variables, and few rows could not shape a metric of many."""
     size = shape.at_most(int(np.clip(shape.class_sizes.sum() // 4, 20, 60)))
-    n_left_out = max(1_000_000 // min(size, shape.n_features) ** 2, 20 * len(shape.class_sizes))
-    return DANNCV(max_features=size, max_left_out=min(n_left_out, 5000), scale="none", **_BALANCED)
+    affordable = min(100_000_000 // min(size, shape.n_features) ** 3, int(shape.class_sizes.sum()) // 2, 5000)
+    n_left_out = max(affordable, 300, 20 * len(shape.class_sizes))
+    return DANNCV(max_features=size, max_left_out=n_left_out, scale="none", **_BALANCED)
 
 
 METHODS: dict[str, Method] = {
@@ -94,7 +95,8 @@ METHODS: dict[str, Method] = {
     "plsda-eliminated": Method(
         "PLS-DA with backward elimination of variables",
         lambda shape: _by_pairs(
-            VIPEliminator(max_features=shape.max_variables, quick=True, cv=5, **_BALANCED), shape
+            VIPEliminator(max_features=shape.max_variables, fraction=1 / 3, quick=True, cv=5, **_BALANCED),
+            shape,
         ),
     ),
     "plsda": Method(

@@ -85,4 +85,4 @@ def _can_judge(data: Training, rows: Ints) -> bool:
 
 def _caution(n_training_rows: int) -> float:
     """With ample rows a standard error is so small that little is lost within it."""
-    return 1.0 if n_training_rows >= _AMPLE_ROWS else 2.0
+    return 1.0 if n_training_rows >= _AMPLE_ROWS else 1.5

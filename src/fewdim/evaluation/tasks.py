@@ -70,12 +70,18 @@ def _as_finished(
             yield from cluster.as_finished(backend.client, partial(run, 1), X, numbered)
         return
     n_workers = n_threads_for(n_jobs)
-    too_few = 2 * len(numbered) <= n_workers and not remote_workers(n_jobs)
-    alone = too_few or X.nbytes > _LARGE_BYTES or len(X) > _MANY_ROWS
-    n_threads = n_workers if alone else 1
-    return_as = "generator_unordered" if backend.supports_return_generator else "list"
-    parallel = Parallel(1 if alone else n_jobs, prefer="threads", return_as=return_as, batch_size=1)
-    yield from parallel(delayed(run)(n_threads, X, task) for task in numbered)
+    # Tasks that take turns have all the threads. So have the last few, if they would leave most workers idle.
+    n_last = (
+        0
+        if remote_workers(n_jobs) or 2 * (len(numbered) % n_workers) > n_workers
+        else len(numbered) % n_workers
+    )
+    n_together = 0 if X.nbytes > _LARGE_BYTES or len(X) > _MANY_ROWS else len(numbered) - n_last
+    if n_together:
+        return_as = "generator_unordered" if backend.supports_return_generator else "list"
+        parallel = Parallel(n_jobs, prefer="threads", return_as=return_as, batch_size=1)
+        yield from parallel(delayed(run)(1, X, task) for task in numbered[:n_together])
+    yield from (run(n_workers, X, task) for task in numbered[n_together:])
 
 
 def _run(

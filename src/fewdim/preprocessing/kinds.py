@@ -28,7 +28,7 @@ RECIPES = {
     "measurements": ("none", "unit"),
 }
 
-_WHOLE_SPECTRA = "snv,derivative1", "none"
+_WHOLE_SPECTRA = "derivative1", "none"
 
 _MANY_VARIABLES = 50
 _SMOOTH = 0.15  # one less the correlation of neighbours

@@ -105,9 +105,7 @@ def ladder(result: Comparison) -> Table:
     frame["method"] = frame["method"].str.replace("-", "\N{NON-BREAKING HYPHEN}")
     note = "A + adds to the panel above."
     if result.model.preprocessor_.per_sample and (frame["n_required"] > frame["n_features"]).any():
-        note += (
-            " Each panel needs all the variables measured, because it relates its own to the whole sample."
-        )
+        note += " Each panel needs all the variables measured, from which its own are computed."
     frame = frame.rename(index={frame.index[-1]: "all"}).drop(columns="interval")
     return figures(frame, "At most", note, method=("Model", text), features=("Variables", text))
 

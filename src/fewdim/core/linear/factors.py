@@ -4,12 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.extmath import randomized_svd
 
-_EXACT = 120  # rows or columns, up to which their products are decomposed
-
 
 def leading_factors(values: NDArray, count: int) -> NDArray:
     """(count, columns): the axes, each as long as its singular value."""
-    if min(values.shape) > _EXACT:
+    if min(values.shape) > np.clip(max(values.shape) // 10, 120, 400):  # then the exact route is the slower
         _, lengths, axes = randomized_svd(values, count, n_iter=1, random_state=0, flip_sign=False)
         return axes * lengths[:, None]
     if len(values) <= values.shape[1]:

@@ -5,13 +5,13 @@ classes. The loss of a set is the sum of about exp(−distance / 2) over the pai
 """
 
 from dataclasses import dataclass
-from math import ceil
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, ceil_div, highest, indicators
+from ..arrays import Bools, Floats, Ints, ceil_div, highest
 from ..class_moments import class_moments
 from ..compiled import kernel
+from ..probability import class_priors
 from .lda import LinearRule
 
 _MOST_PAIRS = 100  # of classes: the closest ones
@@ -29,21 +29,20 @@ class Regularisation:
 class Candidates:
     """The best single variables of some training rows. `places` count these, and `columns` the input's."""
 
-    def __init__(self, X: Floats, y: Ints, n_classes: int, columns: Ints, mean_variance: float) -> None:
-        """X has these columns only. The mean variance is that of all the variables."""
+    def __init__(
+        self, X: Floats, rows: Ints, columns: Ints, y: Ints, n_classes: int, mean_variance: float
+    ) -> None:
+        """From these rows and columns of X and y. The mean variance is that of all the variables."""
         self.columns, self.mean_variance = columns, mean_variance
-        members = indicators(y, n_classes)
-        sizes = members.sum(axis=0)
-        self.present, self.centre = sizes > 0, X.mean(axis=0)
-        residuals = np.subtract(X, self.centre, order="C")
-        totals = np.einsum("ij,ij->j", residuals, residuals) / len(y)
-        self.means = members.T @ residuals / np.maximum(sizes, 1)[:, None]
-        residuals -= self.means[y]
+        y = y[rows]
+        sizes = np.bincount(y, minlength=n_classes)
+        self.present, n_present = sizes > 0, int(np.count_nonzero(sizes))
         # Halfway between pooling the rows and counting the classes equally.
-        weights = (len(y) / self.present.sum() / sizes[y] + 1) / 2 / max(len(y) - self.present.sum(), 1)
-        residuals *= np.sqrt(weights)[:, None]
-        self.residuals = residuals
-        self.variances = np.einsum("ij,ij->j", residuals, residuals) + _LEAST_VARIANCE * totals
+        weights = (len(y) / n_present / sizes[y] + 1) / 2 / max(len(y) - n_present, 1)
+        self.residuals, self.means = np.empty((len(y), len(columns))), np.zeros((n_classes, len(columns)))
+        self.centre, self.variances = np.zeros((2, len(columns)))
+        outputs = self.residuals, self.means, self.centre, self.variances
+        _fill_residuals(np.require(X, requirements=["C", "W"]), rows, columns, y, sizes, weights, *outputs)
         self.gaps = _closest_gaps(self.means[self.present], self.variances)
         # Searches keep coming back to the same variables, whose products with all the others are kept.
         self._products = np.empty((min(_KEPT_PRODUCTS, len(columns)), len(columns)))
@@ -54,21 +53,17 @@ class Candidates:
         """For each mask of training rows, the variables whose class means differ most."""
         moments, found = class_moments(X, y, n_classes, train), []
         variances = np.maximum(moments.within, moments.within_floor) / moments.freedom
+        shares = class_priors(moments.counts, np.ones(n_classes))[:, None]
+        ratios = (shares @ np.square(moments.means) - np.square(shares @ moments.means))[:, 0] / variances
         for fold, rows in enumerate(train):
             varying = np.flatnonzero(moments.spread[fold])
-            own = variances[fold, varying]
-            ratios = moments.means[fold, moments.counts[fold] > 0].var(axis=0)[varying] / own
-            columns = varying[highest(ratios[None], most)[0]] if len(varying) > most else varying
-            mean_variance = float(own.sum() / max(len(own), 1))
-            found.append(
-                cls(
-                    X[rows] if len(columns) == X.shape[1] else X.take(columns, axis=1)[rows],
-                    y[rows],
-                    n_classes,
-                    columns,
-                    mean_variance,
-                )
+            columns = (
+                np.flatnonzero(highest(np.where(moments.spread[fold] > 0, ratios[fold], -1)[None], most))
+                if len(varying) > most
+                else varying
             )
+            mean_variance = float(variances[fold, varying].sum() / max(len(varying), 1))
+            found.append(cls(X, np.flatnonzero(rows), columns, y, n_classes, mean_variance))
         return found
 
     def _diagonal(self, setting: Regularisation) -> Floats:
@@ -111,16 +106,12 @@ class Candidates:
 
     def _nested_rules(self, order: list[int], setting: Regularisation) -> tuple[Floats, Floats]:
         """Slopes, (sizes, classes, places), and intercepts for the first 1, 2, … variables of this order."""
-        residuals = self.residuals.take(order, axis=1)
+        residuals, size = self.residuals.take(order, axis=1), len(order)
         covariance = residuals.T @ residuals * (1 - setting.shrinkage)
-        np.fill_diagonal(covariance, self._diagonal(setting)[order])
-        # Each row of the inverse Cholesky factor is what one more variable adds.
-        roots = np.sqrt(np.diag(covariance))
-        whitening = np.tril(np.linalg.inv(np.linalg.cholesky(covariance / roots / roots[:, None]))) / roots
-        means = whitening @ self.means[:, order].T
-        return np.cumsum(means[:, :, None] * whitening[:, None], axis=0), -np.cumsum(
-            means * means, axis=0
-        ) / 2
+        covariance.flat[:: size + 1] = self.variances.take(order) + setting.floor * self.mean_variance
+        slopes, intercepts = np.zeros((size, len(self.means), size)), np.zeros((size, len(self.means)))
+        _fill_nested_rules(covariance, self.means.take(order, axis=1), slopes, intercepts)
+        return slopes, intercepts
 
     def nested_scores(self, X: Floats, order: list[int], setting: Regularisation, sizes: Ints) -> Floats:
         """Scores, (sizes, classes, rows), by the first so many of this order. X has the candidates only."""
@@ -136,39 +127,10 @@ class Candidates:
         ]
 
 
-def inner_limits(X: Floats, share: float) -> Floats:
-    """Each column's values this share from either end, or the next ones inward, (2, p)."""
-    place = min(ceil(share * (len(X) - 1)), (len(X) - 1) // 4)
-    limits = np.empty((2, X.shape[1]))
-    _fill_limits(np.require(X, requirements=["C", "W"]), place, limits)
-    return limits
-
-
-@kernel
-def _fill_limits(X: Floats, place: int, limits: Floats) -> None:
-    """Each row sinks through the lowest values so far, for many columns at once; then its negative does."""
-    lowest, carried = np.empty((place + 1, 128)), np.empty(128)
-    for start in range(0, X.shape[1], 128):
-        width = min(128, X.shape[1] - start)
-        for side in range(2):
-            sign = 1.0 - 2 * side
-            lowest.fill(np.inf)
-            for i in range(len(X)):
-                values = X[i, start : start + width]
-                for j in range(width):
-                    carried[j] = sign * values[j]
-                for level in range(place + 1):
-                    held = lowest[level]
-                    for j in range(width):
-                        first, second = held[j], carried[j]
-                        held[j] = first if first < second else second
-                        carried[j] = second if first < second else first
-            for j in range(width):
-                limits[side, start + j] = sign * lowest[place, j]
-
-
 def _closest_gaps(means: Floats, variances: Floats) -> Floats:
     """The differences between the classes' means, (pairs, places)."""
+    if len(means) == 2:
+        return means[:1] - means[1:]
     first, second = np.triu_indices(len(means), 1)
     products = means / variances @ means.T
     distances = products[first, first] + products[second, second] - 2 * products[first, second]
@@ -179,6 +141,66 @@ def _closest_gaps(means: Floats, variances: Floats) -> Floats:
 def _best_distinct(sets: list[tuple[float, list[int]]]) -> list[tuple[float, list[int]]]:
     distinct = {frozenset(places): (loss, places) for loss, places in sets}
     return sorted(distinct.values(), key=lambda own: (float(f"{own[0]:.9g}"), sorted(own[1])))[:_BEAM]
+
+
+@kernel
+def _fill_residuals(
+    X: Floats,
+    rows: Ints,
+    columns: Ints,
+    y: Ints,
+    sizes: Ints,
+    weights: Floats,
+    residuals: Floats,
+    means: Floats,
+    centre: Floats,
+    variances: Floats,
+) -> None:
+    """The weighted residuals from the class means, which are given less the centre."""
+    n, m = residuals.shape
+    for i in range(n):
+        given, own = X[rows[i]], residuals[i]
+        for j in range(m):
+            own[j] = given[np.uintp(columns[j])]
+        for j in range(m):
+            centre[j] += own[j] * (1 / n)
+    for i in range(n):
+        own, mean, share = residuals[i], means[y[i]], 1 / sizes[y[i]]
+        for j in range(m):
+            own[j] -= centre[j]
+            mean[j] += own[j] * share
+    for i in range(n):
+        own, mean, root = residuals[i], means[y[i]], np.sqrt(weights[i])
+        for j in range(m):
+            residual = (own[j] - mean[j]) * root
+            variances[j] += residual * residual + own[j] * own[j] * (_LEAST_VARIANCE / n)
+            own[j] = residual
+
+
+@kernel
+def _fill_nested_rules(covariance: Floats, means: Floats, slopes: Floats, intercepts: Floats) -> None:
+    """Each row of the inverse Cholesky factor is what one more variable adds to the rule."""
+    size = len(covariance)
+    inverse = np.zeros((size, size))
+    for i in range(size):
+        row, variance = inverse[i], covariance[i, i]
+        row[i] = 1.0
+        for earlier in range(i):
+            overlap = 0.0
+            for j in range(earlier + 1):
+                overlap += inverse[earlier, j] * covariance[i, j]
+            variance -= overlap * overlap
+            for j in range(earlier + 1):
+                row[j] -= overlap * inverse[earlier, j]
+        for j in range(i + 1):
+            row[j] /= np.sqrt(max(variance, 1e-12 * covariance[i, i]))
+        for k in range(len(means)):
+            mean = 0.0
+            for j in range(i + 1):
+                mean += row[j] * means[k, j]
+            intercepts[i, k] = intercepts[max(i - 1, 0), k] - mean * mean / 2
+            for j in range(i + 1):
+                slopes[i, k, j] = slopes[max(i - 1, 0), k, j] + mean * row[j]
 
 
 @kernel

@@ -10,8 +10,8 @@ import numpy as np
 
 from ..arrays import Floats
 from ..compiled import kernel
-from ..scaling import apply_scaling, fit_scaling
-from ..threads import blocks, lazy
+from ..scaling import apply_scaling, fit_scaling, order_statistics
+from ..threads import lazy
 
 VIEWS = ("plain", "unit", "ranks", "snv", "slopes")
 _RANKS = 16
@@ -71,11 +71,7 @@ class View:
 def _shaper(name: str, reference: Floats) -> Callable[[Floats], Floats]:
     if name == "ranks":
         places = ((np.arange(_RANKS) + 0.5) / _RANKS * len(reference)).astype(np.intp)
-        parts = blocks(reference.shape[1], (1 << 16) // len(reference))
-        knots = np.hstack(
-            [np.sort(np.ascontiguousarray(reference[:, part].T))[:, places].T for part in parts]
-        )
-        return partial(_ranks, np.ascontiguousarray(knots), fit_scaling(reference, "none")[1])
+        return partial(_ranks, order_statistics(reference, places), fit_scaling(reference, "none")[1])
     return {"snv": _standard_rows, "slopes": _slopes}.get(name, np.asarray)
 
 
