@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from simulated import spectra
 from typer.testing import CliRunner
 
 from fewdim import datasets
@@ -29,6 +30,8 @@ def readers_folder(tmp_path, monkeypatch):
     data = datasets.wide(40, 30, shift=2)
     for name in ("study.csv", "new.csv"):
         data.X.assign(**{"class": data.y}).to_csv(name, index=False)
+    X, y = spectra(30)
+    X.assign(**{"class": y}).to_csv("spectra.csv", index=False)
     ids = pd.Index([f"S{row}" for row in range(40)], name="sample-id")
     data.X.set_axis(ids).T.to_csv("feature-table.tsv", sep="\t", index_label="#OTU ID")
     pd.DataFrame({"body-site": ["gut", "skin"] * 20}, ids).to_csv("sample-metadata.tsv", sep="\t")

@@ -38,7 +38,7 @@ def test_the_text_has_every_figure_and_fits_80_columns(fewdim, table, monkeypatc
     for text in (wide, narrow):
         for method in content["methods"]:
             row = next(row for row in text.splitlines() if row.startswith(method["name"]))
-            figures = [method[key] for key in ("error", "balanced_error", "auc", "test_error")]
+            figures = [method[key] for key in ("error", "balanced_error", "auc", "test_balanced_error")]
             assert all(f"{figure:.3f}" in row for figure in figures + method["interval"])
         assert content["recommended"]["conclusion"] in " ".join(text.split())
         assert f"{content['recommended']['name']}*" in text

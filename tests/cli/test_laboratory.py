@@ -77,11 +77,12 @@ def test_the_cut_off_decides_and_prevalence_moves_only_the_probabilities(fewdim,
     assert "for a specificity of 0.9" in fewdim("inspect model.fewdim").stdout
     model, line = fd.load("model.fewdim"), "predict model.fewdim data.csv --keep-outside --prevalence"
     X = pd.read_csv("data.csv")
-    for text in ("0.02", "2%", "a=0.98", "b=0.02,a=0.98"):
+    for text in ("0.02", "2%", "a=0.98", "b=0,02", "b=0.02,a=0.98"):
         rows = frame_of(fewdim(f"{line} {text}"))
         assert (rows["predicted"] == model.predict(X)).all()
         assert_allclose(rows[["p_a", "p_b"]], model.predict_proba(X, prevalence=0.02))
-    assert "share such as 0.02" in refused(f"{line} rare")
+    for text in ("rare", "a=0.1,b=x", "a=0.1,a=0.5", "a=0.1,b"):
+        assert "share such as 0.02" in refused(f"{line} {text}")
 
 
 def test_a_model_without_a_check_says_so(fewdim):
@@ -134,3 +135,50 @@ def test_a_folder_of_spectra_is_a_table(fewdim, refused, with_ending):
     assert "Error 0.000" in fewdim("predict model.fewdim spectra --labels spectra/labels.csv").stderr
     (folder / "s3.spc").write_bytes(as_spc(AXIS, X.to_numpy()[0])[:600])
     assert "s3.spc" in refused("compare spectra --labels spectra/labels.csv")
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda text: text.replace(".", ",").replace("\t", " "),
+        lambda text: text.replace("\t", ", ").replace("\n", ", \r\n"),
+        lambda text: f"##TITLE=one\n##XUNITS=1/CM\n{text}End of data\n",
+        lambda text: text + text.splitlines()[-1],
+    ],
+)
+def test_two_columns_as_instruments_write_them(fewdim, refused, spectral_model, change):
+    text = as_text(AXIS, spectra(1, 1)[0].to_numpy()[0]).decode()
+    Path("a.txt").write_text(text)
+    Path("b.txt").write_text(change(text))
+    assert frame_of(fewdim("predict model.fewdim a.txt b.txt"))["p_a"].nunique() == 1
+    Path("b.txt").write_text(text.replace("\n", "\nover\n", 3))
+    assert "b.txt, line 2" in refused("predict model.fewdim a.txt b.txt")
+    assert "which is an input" in refused("predict model.fewdim . --output a.txt")
+
+
+def test_compressed_jcamp_with_comments_and_several_blocks(tmp_path):
+    def block(data, count):
+        return (
+            f"##TITLE=t\n##FIRSTX=1\n##LASTX={count}\n##NPOINTS={count}\n##YFACTOR=0.5 $$ "
+            f"half\n##XYDATA=(X++(Y..Y))\n{data}\n##END=\n"
+        )
+
+    (tmp_path / "two.jdx").write_text(
+        "$$ made\n" + block("1A00%S2J $$ flat", 14) + block("1A00XB00Z", 14) + "\x1a"
+    )
+    values = fd.read_table(tmp_path / "two.jdx", ask=False).X.to_numpy().tolist()
+    assert values == [[50] * 13 + [50.5], [50] * 6 + [100] * 8]
+
+
+def test_replicate_files_share_the_label_of_their_stem(tmp_path):
+    (X, y), folder = spectra(12), tmp_path / "spectra"
+    folder.mkdir()
+    for row, values in enumerate(X.to_numpy()):
+        (folder / f"s{row % 6}.{row // 6}").write_bytes(as_text(AXIS, values))
+    pd.DataFrame({"id": [f"s{row}" for row in range(6)], "class": y[:6]}).to_csv(
+        tmp_path / "labels.csv", index=False
+    )
+    assert (
+        pd.Series(fd.read_table(folder, labels=tmp_path / "labels.csv").groups).value_counts().tolist()
+        == [2] * 6
+    )

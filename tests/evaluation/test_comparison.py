@@ -67,7 +67,9 @@ def test_every_method_has_a_row_and_the_result_is_strict_json(result):
 def test_figures_follow_from_the_kept_predictions(result, name):
     kept, found = result.predictions(name), result[name]
     assert found.balanced_error == pytest.approx(1 - balanced_accuracy_score(kept["class"], kept.predicted))
-    assert found.confusion * 3 == pytest.approx(confusion_matrix(kept["class"], kept.predicted))
+    assert found.confusion * len(found.predictions) == pytest.approx(
+        confusion_matrix(kept["class"], kept.predicted)
+    )
     areas = [roc_auc_score(found.y, repeat, multi_class="ovr") for repeat in found.probabilities]
     assert found.auc == pytest.approx(np.mean(areas))
     assert (found.probabilities.argmax(axis=2) == found.predictions).all()

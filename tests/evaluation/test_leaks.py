@@ -34,18 +34,19 @@ def with_other_rows_changed(X, y):
 @pytest.fixture
 def calibrated_on(monkeypatch):
     """The out-of-fold scores that each `Model` was calibrated on."""
-    seen, calibrate = [], fewdim.Model.calibrate
+    seen = []
     monkeypatch.setattr(
-        fewdim.Model, "calibrate", lambda m, *given: seen.append(given[0]) or calibrate(m, *given)
+        "fewdim.model.model.Calibration", lambda *given: seen.append(given[0]) or Calibration(*given)
     )
     return seen
 
 
-def by_compare(X, y, transform):
-    fewdim.compare(X, y, methods=list(METHODS)[1:], cv=SPLITS, transform=transform, scale="unit")
+def by_compare(X, y, transform, seen):
+    result = fewdim.compare(X, y, methods=list(METHODS)[1:], cv=SPLITS, transform=transform, scale="unit")
+    seen += [result[name].scores for name in list(METHODS)[1:]]
 
 
-def by_model(X, y, transform):
+def by_model(X, y, transform, _):
     preprocessor = fewdim.Preprocessor(transformation=transform, scale="unit")
     for method in (fewdim.PLSDACV(), fewdim.KNN()):
         fewdim.Model(method, preprocessor=preprocessor, cv=SPLITS).fit(X, y)
@@ -55,8 +56,8 @@ def by_model(X, y, transform):
 @pytest.mark.parametrize("change", [relabelled, with_other_rows_changed])
 @pytest.mark.parametrize("transform", ["auto", "log-share"])
 def test_a_held_out_score_stays(calibrated_on, validate, change, transform):
-    validate(*table(), transform)
-    validate(*change(*table()), transform)
+    validate(*table(), transform, calibrated_on)
+    validate(*change(*table()), transform, calibrated_on)
     before, after = np.split(np.array(calibrated_on), 2)
     np.testing.assert_allclose(after[:, 0, ROW], before[:, 0, ROW], atol=1e-8)  # the baseline's tilt
     assert not np.allclose(after, before)
@@ -86,10 +87,9 @@ def test_a_label_does_not_calibrate_its_own_probability():
 
 
 @pytest.mark.parametrize(("method", "sharpened"), [(fewdim.PLSDACV(), False), (fewdim.PLSDA(), True)])
-def test_a_model_only_softens_a_method_that_tempers_itself(method, sharpened):
+def test_a_model_only_softens_a_method_that_tempers_itself(method, sharpened, monkeypatch):
     X, y = table()
     timid = 0.01 * np.eye(2)[y][None]
     assert Calibration(timid, y, None).temperature() < 0.1
-    model = fewdim.Model(method).fit(X, y)
-    model.calibrate(timid, y, None)
-    assert (model.temperature_ < 1) == sharpened
+    monkeypatch.setattr("fewdim.model.model.scores_in", lambda *_: timid)
+    assert (fewdim.Model(method).fit(X, y).temperature_ < 1) == sharpened

@@ -70,3 +70,24 @@ def test_distances_are_those_of_the_full_covariance(columns):
     whole, in_span = shapes.distances(new, columns)
     assert_allclose(whole, np.einsum("ikp,pq,ikq->ik", gaps, inverse, gaps) / len(inverse))
     assert_allclose(in_span, np.einsum("ikp,pq,ikq->ik", gaps, onto_span, gaps))
+
+
+@pytest.mark.parametrize("columns", [slice(59), slice(12), slice(0)])
+def test_small_values_and_zeros_are_outside_whatever_columns_are_absent(columns):
+    model, new = fd.Model(fd.Panel(max_features=4)).fit(*intensities(60)), intensities(50, 1)[0]
+    part = new[new.columns[columns].union(model.required_features_)]
+    assert set(model.outlier_scores(part / 100)["reason"]) == {"another scale"}
+    assert set(model.outlier_scores(part * 0)["reason"]) == {"unlike any class"}
+
+
+def test_a_covariate_in_another_unit_is_named():
+    X, y = intensities(60)
+    X["age"] = np.random.default_rng(0).uniform(40, 80, 60)
+    model = fd.evaluate(X, y, "plsda", covariates="age", repeats=1, cv=2).model
+    assert set(model.outlier_scores(X.assign(age=12 * X["age"]))["reason"]) == {"another scale of age"}
+
+
+def test_a_test_set_on_another_scale_is_named():
+    X, y = intensities(60)
+    result = fd.evaluate(X, y, "plsda", test=(100 * X, y), repeats=1)
+    assert "60 of the 60 test samples are outside the training data (another scale)" in result.conclusion()

@@ -83,6 +83,20 @@ def test_an_axis_that_leaves_a_part_unmeasured_is_refused(model, axis):
         model.predict(spectra(2, 1, axis)[0])
 
 
+def test_blur_is_forgiven_but_a_foreign_spectrum_is_not(model):
+    axis, (new, _) = np.arange(1000.0, 1243, 4), spectra(60, 1, n_classes=3)
+    coarse = pd.DataFrame([np.interp(axis, AXIS, row) for row in new.to_numpy()], columns=axis)
+    with pytest.warns(UserWarning, match="Interpolated"):
+        is_outside = model.outlier_scores(coarse)["outside"].to_numpy().reshape(-1, 3)
+    assert is_outside[:, :2].mean() < 0.1
+    assert is_outside[:, 2].all()
+
+
+def test_positions_that_were_cut_off_are_the_same_points(model):
+    with pytest.warns(UserWarning, match="by position"):
+        assert_allclose(model.predict_proba(X.set_axis(AXIS.astype(int), axis=1)), model.predict_proba(X))
+
+
 def test_numbered_variables_that_are_no_spectra_are_never_interpolated():
     data = fd.datasets.wide(40, 100)
     with pytest.raises(fd.InputError, match="lacks 1 column"):
@@ -106,6 +120,7 @@ def test_a_model_of_bands_needs_only_their_means():
         inside = filters.columns[pd.Series(filters.columns.astype(float)).between(start, end)]
         filters[inside] = np.tile(filters[inside].mean(axis=1), (len(inside), 1)).T
     assert_allclose(model.predict_proba(filters), model.predict_proba(X), atol=1e-9)
+    assert_allclose(model.predict_proba(filters[model.selected_features_]), model.predict_proba(X), atol=1e-9)
     with pytest.raises(fd.InputError, match="named by their wavelengths"):
         fd.compare(X.to_numpy(), Y, band_width=20)
 

@@ -107,7 +107,7 @@ class Units:
     def _by_columns(self, work: Callable[[Floats], NDArray]) -> list[NDArray]:
         """A few at a time, so that no step copies them all."""
         parts = blocks(self.values.shape[1], max(8, (1 << 18) // len(self.y)))
-        return in_threads(lambda part: work(self.values[:, part]), parts)
+        return in_threads(lambda part: work(self.values[:, part]), parts or [slice(0)])
 
     def effects(self, seed: int) -> Effects:
         """A linear model of each variable on the classes, beside the design."""

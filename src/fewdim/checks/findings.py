@@ -3,7 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-Kind = Literal["replicates", "confounder", "bookkeeping", "totals", "gaps", "left-out", "design", "test"]
+Kind = Literal[
+    "outside", "replicates", "confounder", "bookkeeping", "totals", "gaps", "left-out", "design", "test"
+]
 
 
 @dataclass(frozen=True)

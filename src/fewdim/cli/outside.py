@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import counted, listing
-from ..model.novelty import MISSING, SCALE
+from ..model.raw_values import MISSING, SCALE
 
 NONE_OF_THESE = "none of these"
 UNCHECKED = (
@@ -13,19 +13,29 @@ UNCHECKED = (
 )
 
 
-def alarm(scores: pd.DataFrame) -> str | None:
+def alarm(scores: pd.DataFrame, *, is_interpolated: bool) -> str | None:
     """For a table that is mostly outside, with the likely cause."""
     outside = scores[scores["outside"]]
     if 2 * len(outside) <= len(scores):
         return None
     opening = "The sample is" if len(scores) == 1 else f"{len(outside):,} of the {len(scores):,} samples are"
-    return f"{opening} outside the training data, so the model does not apply. {_cause(outside)}"
+    return (
+        f"{opening} outside the training data, so the model does not apply. "
+        f"{_cause(outside, is_interpolated)}"
+    )
 
 
-def _cause(outside: pd.DataFrame) -> str:
+def _cause(outside: pd.DataFrame, is_interpolated: bool) -> str:
     reason = outside["reason"].mode()[0] if "reason" in outside else None
     if reason == MISSING:
         return "The values are mostly missing. Check the file, and leave out columns that were not measured."
+    if reason and reason != SCALE and reason.startswith(SCALE):
+        return f"The cause is {reason}: check that covariate's unit."
+    if reason != SCALE and is_interpolated:
+        return (
+            "The spectra are unlike any class. The likely cause is their other axis: another "
+            "resolution or instrument."
+        )
     if reason != SCALE:
         return (
             "The values are unlike any class. The likely cause is another material, instrument, batch or "
@@ -56,7 +66,8 @@ def summary(scores: pd.DataFrame, names: np.ndarray, *, is_withheld: bool) -> st
     reasons = ", ".join(
         f"{count:,} {reason}" for reason, count in scores["reason"][is_outside].value_counts().items()
     )
-    return f"{sentence} They get no class ({reasons}). About 1 in 25 ordinary samples is outside too."
+    remark = " About 1 in 25 ordinary samples is outside too." if is_outside.mean() < 0.2 else ""
+    return f"{sentence} They get no class ({reasons}).{remark}"
 
 
 def withheld(results: pd.DataFrame, probabilities: list[str]) -> pd.DataFrame:

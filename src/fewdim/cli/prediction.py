@@ -5,6 +5,7 @@ import re
 import shlex
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from itertools import groupby
 from typing import Any
 
@@ -15,13 +16,13 @@ from numpy.typing import NDArray
 from ..errors import InputError, brief_list, counted, listing
 from ..estimators.base import Classifier
 from ..estimators.inputs import require_unique
-from ..io.formats.sources import SpectrumFiles
+from ..io.formats.sources import SpectrumFiles, spectra_in
 from ..io.models.archive import is_model_file
 from ..io.models.file import ModelFile, read_model_file
 from ..io.output import check_csv_name, check_output, csv_text, write_csv
-from ..io.roles.samples import Source
 from ..io.table import Table, read_new_samples
 from ..model.model import Model
+from ..preprocessing.axis import NotCovered
 from . import outside, terminal
 from .options import Reading
 from .reading import description, files_named, leave_unscored
@@ -50,7 +51,9 @@ class Prediction:
             scores = _outlier_scores(model, list(tables.values()))
         if len(tables) > 1:
             results["file"] = np.repeat(list(tables), [len(table.ids) for table in tables.values()])
-        if scores is not None and (alarm := outside.alarm(scores)):
+        if scores is not None and (
+            alarm := outside.alarm(scores, is_interpolated=any(own.interpolated for own in tables.values()))
+        ):
             terminal.note(alarm, "red")
         for sentence in [*notes, *_decision_notes(model, prevalence)]:
             terminal.note(sentence)
@@ -83,10 +86,8 @@ class Prediction:
         paths = list(dict.fromkeys(self.data))
         if len(paths) == 1 or not _takes_spectra(model) or self.reading.sheet:
             return [*paths]
-        opening, sources = Source("", **asdict(self.reading)).opening(), list[str | SpectrumFiles]()
-        for are_spectra, run in groupby(
-            paths, lambda path: os.path.isfile(path) and bool(opening.spectra(path))
-        ):
+        sources: list[str | SpectrumFiles] = []
+        for are_spectra, run in groupby(paths, lambda path: os.path.isfile(path) and bool(spectra_in(path))):
             files = list(run)
             sources += [SpectrumFiles(files)] if are_spectra else files
         return sources
@@ -98,11 +99,9 @@ class Prediction:
         known = model.classes_.tolist() if isinstance(model, Classifier) else []
         options = asdict(replace(reading, target=reading.target or saved.target))
         checks_all = isinstance(model, Model) and (model.novelty_ is not None or _takes_spectra(model))
-        table = read_new_samples(
+        read = partial(
+            read_new_samples,
             source,
-            model.feature_names_in_[model.required_variables()],
-            trained_on=model.feature_names_in_ if checks_all else None,
-            on_axis=_takes_spectra(model),
             known_classes=known,
             absent=self.absent,
             aliases=saved.aliases,
@@ -110,6 +109,21 @@ class Prediction:
             groups=subjects,
             **options,
         )
+        names = model.feature_names_in_
+        try:
+            table = read(
+                required=names[model.required_variables()],
+                trained_on=names if checks_all else None,
+                on_axis=_takes_spectra(model),
+            )
+        except NotCovered as error:
+            if model.preprocessor_.bands() is None or model.preprocessor_.per_sample:
+                raise
+            try:
+                table = read(required=model.selected_features_, absent=None)
+            except InputError:
+                raise error from None
+            table.notes.append("Took the value at each band's middle point as that band's mean.")
         if table.y is None and (reading.target or reading.labels):
             raise InputError(
                 f"{reading.labels or source} has no labels in {options['target']!r}. Check --target."
@@ -148,9 +162,12 @@ def _parse_prevalence(text: str | None, model: Any) -> float | dict[str, float] 
     def share(number: str) -> float:
         return float(number.strip().removesuffix("%").replace(",", ".")) / (100 if "%" in number else 1)
 
-    named = re.findall(r"\s*(.+?)\s*=\s*([\d.]+(?:e-\d+)?%?)\s*(?:,|$)", text)
+    parts = [part.rpartition("=") for part in re.findall(r".+?=\s*(?:0,\d+(?![^,])|[^,]*)(?:,|$)", text)]
     try:
-        return {name: share(number) for name, number in named} or share(text)
+        named = {name.strip(): share(number.removesuffix(",")) for name, _, number in parts}
+        if len(named) < len(parts) or "".join(map("".join, parts)) not in ("", text):
+            raise ValueError(text)
+        return named or share(text)
     except ValueError:
         raise InputError(
             f"--prevalence is a share such as 0.02, or several as in A=0.1,B=0.3; not {text!r}."
@@ -257,7 +274,11 @@ def _outlier_scores(model: Any, tables: list[Table]) -> pd.DataFrame | None:
     if not isinstance(model, Model) or (model.novelty_ is None and model.domain_ is None):
         return None
     return pd.concat(
-        [model.outlier_scores(_frame(model, own), own.groups) for own in tables], ignore_index=True
+        [
+            model.outlier_scores(_frame(model, own), own.groups, interpolated=own.interpolated)
+            for own in tables
+        ],
+        ignore_index=True,
     )
 
 

@@ -34,10 +34,19 @@ def description(path: str, table: Table) -> list[str]:
 
 
 def files_named(*options: str | list[str] | None) -> list[str]:
-    """The existing files that these options may mean. An item of a list of names can be a file of them."""
+    """The existing files that these options may mean. An item of a list of names can be a file of them.
+
+    A folder means the files in it.
+    """
     given = [item for option in options for item in ([option] if isinstance(option, str) else option or [])]
     items = given + [part.strip() for item in given for part in item.split(",")]
-    return [item for item in items if os.path.isfile(os.path.expanduser(item))]
+    paths = [Path(os.path.expanduser(item)) for item in items if item]
+    return [
+        str(file)
+        for path in paths
+        for file in (path.iterdir() if os.path.isdir(path) else [path])
+        if os.path.isfile(file)
+    ]
 
 
 def aliases_of(table: Table) -> dict[str, str]:

@@ -15,7 +15,7 @@ from . import verdict as verdicts
 from .added_value import AddedValue, gain_p_value, variables_alone
 from .assessment import Assessment
 from .given import Given, as_names
-from .held_out import HeldOutTable, disagreement
+from .held_out import HeldOutTable, disagreement, unfamiliar
 from .judging import Choice
 from .ladder import Contests, Ladder
 from .methods import BASELINE, METHODS, Method, Shape
@@ -102,8 +102,8 @@ def _analyse(
     checks += scrutinise(study, chosen, unchecked, seed, is_finding=is_finding)
     if added and verdict == "no-evidence":
         checks.append(added.only_through_covariates(chosen.model.covariates_))
-    if chosen.test and is_finding:
-        checks.append(disagreement(chosen.test, chosen, quoted))
+    if test and chosen.test and is_finding:
+        checks += [disagreement(chosen.test, chosen, quoted), unfamiliar(test, chosen.model)]
     findings = [finding for finding in checks if finding]
 
     notes = data_notes(study, repeats, plan.cv, chosen.model.preprocessor_) + (test.notes if test else [])

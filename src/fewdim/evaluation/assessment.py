@@ -126,9 +126,16 @@ class Assessment(Performance):
         if self.positive is None or self.wanted_specificity is None:
             return None
         is_negative = self.y != self.positive
-        n_units = self.design.subset(np.flatnonzero(is_negative)).n_groups or int(is_negative.sum())
         scores = self.scores[:, is_negative & among if (is_negative & among).any() else is_negative]
-        return CutOff.fit(scores / self._temperature, n_units, self.positive, self.wanted_specificity)
+        return CutOff.fit(
+            scores / self._temperature, self.n_negatives, self.positive, self.wanted_specificity
+        )
+
+    @property
+    def n_negatives(self) -> int:
+        """The samples, or groups, that are not of the positive class."""
+        rows = np.flatnonzero(self.y != self.positive)
+        return self.design.subset(rows).n_groups or len(rows)
 
     @property
     def keeps_rows(self) -> bool:

@@ -84,6 +84,10 @@ def _threshold(result: "Comparison") -> str | None:
         f"sensitivity is then {with_interval(*sensitivity)}, its specificity {with_interval(*specificity)} "
         f"and its balanced error {nested.balanced_error:.3f}."
     )
+    if (needed := cut_off.specificity / (1 - cut_off.specificity)) > point.n_negatives + 1e-6:
+        sentence += (
+            f" That cut-off is extrapolated: setting it takes {needed:,.0f} negative {nested.design.unit}s."
+        )
     rates = point.test.rates(cut_off.positive) if point.test else {}
     on_test = [
         f"{name} {rates[name]:.3f}" for name in ("sensitivity", "specificity") if rates.get(name) is not None

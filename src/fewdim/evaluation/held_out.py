@@ -79,7 +79,7 @@ def _values(X: Any, study: Study) -> tuple[Floats, list[str]]:
         return as_matrix(X, allow_missing=True), []
     on_axis = study.preprocessor.is_spectral
     everything = np.ones(len(data.names), dtype=bool)
-    matrix, _, note = matched_columns(X, data.names, everything, on_axis=on_axis, source="the test table")
+    matrix, _, note, _ = matched_columns(X, data.names, everything, on_axis=on_axis, source="the test table")
     return matrix, [note] if note else []
 
 
@@ -98,6 +98,20 @@ def _parts(test: Any) -> tuple[Any, NDArray, Any, Any, NDArray]:
         return X, labels, groups, test.metadata, test.ids
     ids = ids_of(X)
     return X, labels, groups, X, np.arange(len(labels)) if ids is None else ids
+
+
+def unfamiliar(table: HeldOutTable, model: Model) -> Finding | None:
+    """If most of the test set is outside the training data."""
+    scores = model.outlier_scores(table.rows, interpolated=model.preprocessor_.is_spectral)
+    reasons = scores.loc[scores["outside"], "reason"]
+    if 2 * len(reasons) <= len(scores):
+        return None
+    sentence = (
+        f"{len(reasons):,} of the {len(scores):,} test samples are outside the training data "
+        f"({reasons.mode()[0]}), "
+        "and 'fewdim predict' would give them no class."
+    )
+    return Finding("outside", sentence)
 
 
 def disagreement(test: Performance, validated: Performance, quoted: float) -> Finding | None:

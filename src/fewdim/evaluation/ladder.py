@@ -19,7 +19,7 @@ from .nested import rung_name
 from .performance import figure_table
 
 SIZES = (1, 2, 3, 5, 10, 20, 50)
-DOUBLING_COST = 0.004  # the error that half the variables are worth
+DOUBLING_COST = 0.0025  # the error that half the variables are worth
 ROWS_COST = 0.01  # the error that a formula, and keeping no training rows, are worth
 
 

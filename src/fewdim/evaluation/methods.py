@@ -17,7 +17,6 @@ from ..estimators.knn import KNNCV
 from ..estimators.lda import LDA
 from ..estimators.pairwise import Pairwise
 from ..estimators.panel import Panel
-from ..estimators.plsda import PLSDACV
 from ..estimators.relief_knn import ReliefKNNCV
 from ..estimators.ridge import Ridge
 from ..estimators.stepwise import StepwiseLDA
@@ -31,6 +30,7 @@ BASELINE, PANEL, RIDGE = "baseline", "panel", "ridge"
 # The ranking is by balanced error, so every method aims at it. Scaling is the preprocessor's job.
 _BALANCED: dict[str, Any] = {"priors": "equal", "scoring": "balanced_accuracy"}
 _MOST_PAIRWISE_CLASSES = 6
+_SMALL_CELLS = 50_000
 
 
 @dataclass(frozen=True)
@@ -70,6 +70,12 @@ def _too_wide(shape: Shape) -> str | None:
     return f"more variables ({shape.n_features:,}) than rows ({shape.class_sizes.sum():,})" if wide else None
 
 
+def _eliminator(shape: Shape) -> Any:
+    is_large = shape.class_sizes.sum() * shape.n_features > _SMALL_CELLS
+    settings: dict[str, Any] = {"fraction": 1 / 3, "quick": True, "cv": 5} if is_large else {}
+    return _by_pairs(VIPEliminator(max_features=shape.max_variables, **settings, **_BALANCED), shape)
+
+
 def _dann(shape: Shape) -> DANNCV:
     """Its time grows with the square of the variables, and few rows could not shape a metric of many."""
     size = shape.at_most(int(np.clip(shape.class_sizes.sum() // 4, 20, 60)))
@@ -94,14 +100,7 @@ METHODS: dict[str, Method] = {
     "lda": Method("linear discriminant analysis", lambda shape: LDA(priors="equal"), _too_wide),
     "plsda-eliminated": Method(
         "PLS-DA with backward elimination of variables",
-        lambda shape: _by_pairs(
-            VIPEliminator(max_features=shape.max_variables, fraction=1 / 3, quick=True, cv=5, **_BALANCED),
-            shape,
-        ),
-    ),
-    "plsda": Method(
-        "PLS-DA with the number of components chosen by McNemar's test",
-        lambda shape: _by_pairs(PLSDACV(max_loss=0.01, **_BALANCED), shape),
+        _eliminator,
     ),
     "svm": Method("a linear support vector machine", lambda shape: LinearSVM(priors="equal")),
     RIDGE: Method(

@@ -32,6 +32,7 @@ class OperatingPoint:
     cut_off: CutOff
     nested: Performance
     test: Performance | None
+    n_negatives: int
 
     @classmethod
     def of(
@@ -47,7 +48,12 @@ class OperatingPoint:
         if table is not None and found.test is not None:
             predicted = np.searchsorted(found.model.classes_, found.model.predict(table.rows))
             test = replace(found.test, predictions=predicted[None, table.labelled])
-        return cls(cut_off, _AtCutOff(found.y, found.design, predictions, found.probabilities, cut_off), test)
+        return cls(
+            cut_off,
+            _AtCutOff(found.y, found.design, predictions, found.probabilities, cut_off),
+            test,
+            found.n_negatives,
+        )
 
     def to_dict(self) -> dict[str, Any]:
         return {

@@ -11,6 +11,8 @@ from .methods import BASELINE, PANEL, RIDGE
 from .nested import rung_name
 from .stages import Stage
 
+_FAVOURITES_SLACK = 1.2  # a rival that leads ridge by less has mostly been lucky
+
 
 @dataclass(frozen=True)
 class Race:
@@ -57,9 +59,8 @@ class Race:
             winner = min(totals, key=totals.__getitem__)
             error = found[winner].balanced_error
             bar = totals[winner] + stage.learning * max(min(error, chance - error), 0)
-            hopeful |= {
-                name
-                for name, total in totals.items()
-                if total <= bar + stage.slack * standard_error(found[name], found[winner])
-            }
+            for name, total in totals.items():
+                slack = max(stage.slack, _FAVOURITES_SLACK) if name == RIDGE else stage.slack
+                if total <= bar + slack * standard_error(found[name], found[winner]):
+                    hopeful.add(name)
         return hopeful

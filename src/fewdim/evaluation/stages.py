@@ -49,7 +49,7 @@ def stages_of(data: Training, repeats: list[Folds]) -> list[Stage]:
     for count in range(1, len(repeats)):
         # Only the luck of the splits is left to average out.
         slack, words = (
-            0.9 * np.sqrt(1 / count - 1 / len(repeats)),
+            0.55 * np.sqrt(1 / count - 1 / len(repeats)),
             f"{count} of the {counted(len(repeats), 'repeat')}",
         )
         stages.append(Stage(splits[: count * n_folds], n_done, count, words, slack))

@@ -55,6 +55,8 @@ class Table:
         Why samples are in `groups` although none were named.
     group_names : list of str
         What `groups` named: columns, or "id-stem".
+    interpolated : bool
+        Whether new spectra were brought to a model's axis.
     """
 
     X: pd.DataFrame
@@ -69,6 +71,7 @@ class Table:
     independent: bool = False
     grouping: Finding | None = None
     group_names: list[str] = field(default_factory=list)
+    interpolated: bool = False
 
     def summary(self) -> dict[str, Any]:
         """What was read, ready for JSON."""
@@ -221,7 +224,7 @@ def read_new_samples(
     source = Source(path, target, axis=everything if on_axis else None, **options)
     samples = source.open(needs.orient, keep_empty=True)
     grid, notes = samples.data, samples.notes
-    (numbers, names, columns), rows = needs.read(grid, notes), np.arange(grid.n_rows)
+    (numbers, names, columns, interpolated), rows = needs.read(grid, notes), np.arange(grid.n_rows)
     described = {name: samples.locate(name, "Metadata") for name in split_list(metadata, samples.has)}
     taken, y = {*columns.tolist(), *(column for owner, column in described.values() if owner is grid)}, None
     texts = np.full(len(rows), "", dtype=object)
@@ -238,11 +241,23 @@ def read_new_samples(
     group_names = _group_names(groups, samples)[0]
     keys = named_groups(samples, group_names, id_column, rows) if group_names else None
     taken |= {column for name in group_names for column in grid.finder.fits(name)}
+    taken |= set(grid.with_role("metadata"))
     ignored = [name for column, name in enumerate(grid.names) if column not in taken and column != id_column]
     notes += left_out(ignored, grid.noun, "that the model does not need", verb="Ignored")
     X, about = pd.DataFrame(numbers, columns=names, copy=False), _metadata(samples, described, rows)
     target_name = None if y is None else str(y.name)
-    return Table(X, y, keys, ids, notes, target_name, id_name, metadata=about, group_names=group_names)
+    return Table(
+        X,
+        y,
+        keys,
+        ids,
+        notes,
+        target_name,
+        id_name,
+        metadata=about,
+        group_names=group_names,
+        interpolated=interpolated or grid.cells.is_interpolated,
+    )
 
 
 def _group_names(groups: NameList | None, samples: Samples) -> tuple[list[str], bool]:

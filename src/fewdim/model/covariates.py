@@ -10,6 +10,8 @@ from ..design.covariates import Coding
 from ..design.design import Design
 from ..estimators.base import Training
 
+_MARGIN = 0.75  # of the range
+
 
 @dataclass(frozen=True)
 class CovariateRule:
@@ -19,6 +21,7 @@ class CovariateRule:
     means: Floats  # (columns,)
     slopes: Floats  # (classes, columns)
     intercepts: Floats  # (classes,)
+    limits: Floats | None = None  # (2, columns), beyond which a value is on another scale
 
     @classmethod
     def fit(cls, data: Training) -> "CovariateRule":
@@ -33,7 +36,19 @@ class CovariateRule:
         classes = solver.classes_[-len(solver.coef_) :]
         slopes, intercepts = np.zeros((data.n_classes, len(means))), np.zeros(data.n_classes)
         slopes[classes], intercepts[classes] = solver.coef_ * scale, solver.intercept_
-        return cls(design.codings, means, slopes, intercepts)
+        given = np.where(np.isnan(np.asarray(design.covariates)), means, np.asarray(design.covariates))
+        margins = _MARGIN * np.ptp(given, axis=0)
+        limits = np.array([given.min(axis=0) - margins, given.max(axis=0) + margins])
+        return cls(design.codings, means, slopes, intercepts, limits)
+
+    def out_of_range(self, design: Design) -> np.ndarray:
+        """For each row, the name of a covariate that lies far beyond those of training, or ""."""
+        values = np.asarray(design.covariates)
+        low, high = (-np.inf, np.inf) if self.limits is None else self.limits
+        names = np.array([coding.name for coding in self.codings for _ in range(coding.width)], dtype=object)
+        is_number = np.array([not coding.levels for coding in self.codings for _ in range(coding.width)])
+        is_beyond = ((values < low) | (values > high)) & is_number
+        return np.where(is_beyond.any(axis=1), names[is_beyond.argmax(axis=1)], "")
 
     def scores(self, design: Design) -> Floats:
         return design.centred_covariates(self.means) @ self.slopes.T + self.intercepts

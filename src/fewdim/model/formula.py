@@ -62,6 +62,10 @@ class Formula:
             steps.append(_covariate_scores(model.covariate_rule_, softening))
             softening = 1.0
         steps += _decision(model, classes, float(softening * model.temperature_))
+        if (bands := model.preprocessor_.bands()) is not None:
+            members = [model._input_names()[bands == band] for band in bands[model.support_]]
+            edges = {"bands_used": [[own[0], own[-1]] for own in members]}
+            steps = [replace(step, constants=edges) if step.name == "bands" else step for step in steps]
         steps = [
             replace(step, by_variable={name: row[required] for name, row in step.by_variable.items()})
             for step in steps

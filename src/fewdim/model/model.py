@@ -19,13 +19,15 @@ from ..estimators.contract import Contrasts, Importance
 from ..estimators.foreign import declared
 from ..estimators.inputs import column_names, require_unique, resolve_priors
 from ..estimators.preprocessor import Preprocessor
+from ..preprocessing.axis import NotCovered
 from ..preprocessing.design_steps import CentrePairs
 from .cut_off import CutOff, class_shares
 from .fold import Fit, Fold, class_scores, inner_folds, scores_in
 from .formula import Formula
-from .new_rows import design_of_new_rows, matched_columns
+from .new_rows import Matched, band_readings, design_of_new_rows, matched_columns
 from .novelty import Novelty
 from .pls_domain import fit_domain
+from .raw_values import MISSING, SCALE
 
 
 @dataclass(eq=False, repr=False)
@@ -173,21 +175,24 @@ class Model(MetaEstimatorMixin, CrossValidates):
         return Formula.of(self)
 
     def _new_rows(self, X: Any) -> Floats:
-        return self._given_values(X, others=False)[0]
+        return self._given_values(X, others=False).values
 
-    def _given_values(self, X: Any, *, others: bool) -> tuple[Floats, Bools]:
-        """With the mask of the columns that X has."""
+    def _given_values(self, X: Any, *, others: bool) -> Matched:
         check_is_fitted(self)
-        names, required = column_names(X), self.required_features_
+        names, required, preprocessor = column_names(X), self.required_features_, self.preprocessor_
         if names is None or not (self.given_names() is not None or set(names) >= set(required) > set()):
-            return super()._new_rows(X), np.ones(self.n_features_in_, dtype=bool)
-        on_axis = self.preprocessor_.is_spectral
-        matrix, given, note = matched_columns(
-            X, self._input_names(), self.required_variables(), on_axis=on_axis, others=others
-        )
-        if note:
-            warnings.warn(note, stacklevel=5)
-        return matrix, given
+            return Matched(super()._new_rows(X), np.ones(self.n_features_in_, dtype=bool))
+        own, needed = self._input_names(), self.required_variables()
+        try:
+            matched = matched_columns(X, own, needed, on_axis=preprocessor.is_spectral, others=others)
+        except NotCovered:
+            bands = None if preprocessor.per_sample else preprocessor.bands()
+            if bands is None or (readings := band_readings(X, own, bands, self.support_)) is None:
+                raise
+            return readings
+        if matched.note:
+            warnings.warn(matched.note, stacklevel=5)
+        return matched
 
     def rows(self, X: Any, groups: Any = None) -> Rows:
         """New rows, checked once, with their subjects and covariates. They can stand in for X."""
@@ -241,24 +246,49 @@ class Model(MetaEstimatorMixin, CrossValidates):
             return probabilities(self._scores(rows), self.temperature_)
         return probabilities(self._calibrated_scores(rows, prevalence))
 
-    def outlier_scores(self, X: Any, groups: Any = None) -> pd.DataFrame:
+    def outlier_scores(self, X: Any, groups: Any = None, *, interpolated: bool = False) -> pd.DataFrame:
         """Whether each row is `outside` the training data, so that its prediction means nothing.
 
         The `reason` is "unlike any class", "another scale" or "mostly missing". `distance` is that to the
         nearest class, with 1 as its limit, and `size` compares the values with those of training. All the
         training variables that X has count. A PLS method adds Hotelling's `t2` and the residual `q`.
+        Spectra from another axis, or that you have `interpolated`, may be blurred if that changes no class.
         """
         if isinstance(X, Rows):
             rows, given = X, np.ones(self.n_features_in_, dtype=bool)
         else:
-            matrix, given = self._given_values(X, others=True)
+            matrix, given, _, is_interpolated = self._given_values(X, others=True)
+            interpolated |= is_interpolated
             rows = self._with_design(matrix, X, groups)
         prepared, columns = self.preprocessor_.apply(*rows), dict[str, Any]()
         if (domain := self.domain_) is not None:
             t2, q = domain.distances(prepared)
             columns = {"t2": t2, "q": q, "outside": (t2 > domain.t2_limit) | (q > domain.q_limit)}
         if self.novelty_ is not None:
-            columns |= self.novelty_.judge(rows.X, prepared, given, self.preprocessor_, self.support_)
+            columns |= self._judged(self.novelty_, rows, prepared, given, interpolated)
         if not columns:
             raise InputError("This model file has no check for unfamiliar samples. Fit the model again.")
         return pd.DataFrame(columns, index=X.index if isinstance(X, pd.DataFrame) else None)
+
+    def _judged(
+        self, novelty: Novelty, rows: Rows, prepared: Floats, given: Bools, interpolated: bool
+    ) -> dict[str, NDArray]:
+        sample = rows.X, prepared, given, self.preprocessor_, self.support_
+        found = novelty.judge(*sample)
+        if interpolated and found["outside"].any():
+            bends = np.nan_to_num(np.diff(np.pad(rows.X, ((0, 0), (1, 1)), mode="edge"), 2))
+            sharper, plain, softer = (
+                self.predict(rows._replace(X=rows.X + share * bends)) for share in (-0.35, 0, 0.35)
+            )
+            lenient, is_steady = (
+                novelty.allowing_for_blur().judge(*sample),
+                (sharper == plain) & (softer == plain),
+            )
+            found = {name: np.where(is_steady, lenient[name], values) for name, values in found.items()}
+        if self.covariate_rule_ is not None:
+            names = self.covariate_rule_.out_of_range(rows.design)
+            reasons = np.where(
+                (names != "") & (found["reason"] != MISSING), f"{SCALE} of " + names, found["reason"]
+            )
+            found |= {"reason": reasons, "outside": reasons != ""}
+        return found

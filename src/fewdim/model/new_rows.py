@@ -1,12 +1,12 @@
 """What a model needs to know of new rows: their values by name, their subjects and their covariates."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..core.arrays import Bools, Floats
+from ..core.arrays import Bools, Floats, Ints
 from ..design.covariates import Coding, encode_covariates
 from ..design.design import Design
 from ..errors import InputError, counted, listing
@@ -14,10 +14,30 @@ from ..estimators.inputs import column_names, columns_by_name, encode_keys, name
 from ..preprocessing.axis import resampling_of
 
 
+class Matched(NamedTuple):
+    values: Floats  # in the model's columns
+    given: Bools  # which of these the table has
+    note: str | None = None  # if they were matched by position
+    is_interpolated: bool = False
+
+
+def band_readings(X: Any, names: NDArray, bands: Ints, used: Bools) -> Matched | None:
+    """If the table has only one value for each band, under the name of its middle point, as filters give."""
+    is_given, required = (
+        pd.Index(names, dtype=object).isin(np.asarray(column_names(X))),
+        np.isin(bands, bands[used]),
+    )
+    if not np.array_equal(is_given & required, used) or np.array_equal(required, used):
+        return None
+    matrix = np.full((len(X), len(names)), np.nan)
+    matrix[:, required] = columns_by_name(X, names[used])[:, np.searchsorted(bands[used], bands[required])]
+    return Matched(matrix, required)
+
+
 def matched_columns(
     X: Any, names: NDArray, required: Bools, *, on_axis: bool, others: bool = False, source: str = "X"
-) -> tuple[Floats, Bools, str | None]:
-    """A frame's values under these names, which of them it has, and a note if they came from another axis.
+) -> Matched:
+    """A frame's values under these names; with `on_axis`, perhaps by their positions.
 
     Only the required ones are read, unless `others` are wanted too. The rest is NaN.
     """
@@ -26,14 +46,16 @@ def matched_columns(
     if on_axis and not is_given[required].all() and (resampling := resampling_of(own, names)):
         resampling.require(required, source)
         values = resampling.apply(columns_by_name(X, own[resampling.given.places].to_numpy()))
-        return values, resampling.covered[np.argsort(resampling.wanted.places)], resampling.note(source)
+        return Matched(
+            values, resampling.covered_columns, resampling.note(source), not resampling.same_points
+        )
     matrix, further = np.full((len(X), len(names)), np.nan), is_given & ~required & others
     if required.any():
         matrix[:, required] = columns_by_name(X, names[required])
     if further.any():
         firsts = np.flatnonzero(~own.duplicated())
         matrix[:, further] = numbers_in(X, firsts[own[firsts].get_indexer(pd.Index(names[further]))])
-    return matrix, required | further, None
+    return Matched(matrix, required | further)
 
 
 def design_of_new_rows(X: Any, groups: Any, n_rows: int, codings: list[Coding], *, paired: bool) -> Design:

@@ -1,6 +1,6 @@
 """Whether a new sample is like those of any class. Nothing here depends on the method, or keeps a row."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -12,72 +12,14 @@ from ..core.threads import blocks
 from ..design.design import Design
 from ..estimators.base import Training
 from ..estimators.preprocessor import Preprocessor
-
-UNLIKE, SCALE, MISSING = "unlike any class", "another scale", "mostly missing"
+from .raw_values import RawValues
 
 _LEVEL = 0.95
 # A part of the variables is judged by what random parts gave, and selected ones look tighter than they are.
 _PART_LEVEL, _PART_MARGIN = 0.99, np.log(1.3)
 _MOST_ROWS, _FEWEST_ROWS, _MOST_CELLS, _MOST_COLUMNS = 2000, 200, 1_000_000, 20_000
 _SMALL_CELLS = 60_000  # ten folds set a closer limit than five
-_SIZE_FACTOR, _SUSPECT_FACTOR = 3, 1.5
-_FEWEST_FOR_A_SHAPE = 10
-
-
-@dataclass(frozen=True)
-class RawValues:
-    """What training rows look like before preprocessing, which may hide their scale and their gaps."""
-
-    magnitudes: Floats  # (p,) each variable's mean absolute value
-    size_range: Floats  # the 5th and 95th percentiles of the logarithm of a row's size
-    gap_share: float  # the 95th percentile
-    flat_share: float  # of the rows
-    resemblance: float  # the 5th percentile of a row's rank correlation with the magnitudes
-
-    @classmethod
-    def of(cls, X: Floats) -> "RawValues":
-        present = ~np.isnan(X)
-        magnitudes = np.abs(X).sum(axis=0, where=present) / np.maximum(present.sum(axis=0), 1)
-        sizes = np.quantile(np.log(_sizes(X, magnitudes)), [0.05, 0.95])
-        resemblance = np.quantile(_resemblance(X[:: ceil_div(len(X), 50)], magnitudes), 0.05)
-        gaps = np.quantile(1 - present.mean(axis=1), _LEVEL)
-        return cls(magnitudes, sizes, float(gaps), float(_are_flat(X).mean()), float(resemblance))
-
-    def reasons(self, X: Floats, given: Bools, is_far: Bools, decisive: Bools) -> tuple[np.ndarray, Floats]:
-        """Why each row is outside, or ""; and its size, with 1 as that of the training rows."""
-        gaps, values, magnitudes = np.isnan(X), X[:, given], self.magnitudes[given]
-        most_gaps = max(0.5, (1 + self.gap_share) / 2)
-        is_empty = gaps[:, given].mean(axis=1) > min(most_gaps, 0.985)
-        if decisive.any():
-            is_empty |= gaps[:, decisive].all(axis=1) & (self.gap_share < 0.25)
-        sizes, (low, high) = _sizes(values, magnitudes), self.size_range
-        beyond = np.maximum(low - np.log(sizes), np.log(sizes) - high)
-        is_flat = _are_flat(values) & (self.flat_share == 0)
-        is_outside = is_far | (
-            given.all() & (is_flat | (beyond > max(np.log(_SIZE_FACTOR), (high - low) / 4)))
-        )
-        is_scaled = is_outside & ~is_flat & (beyond > np.log(_SUSPECT_FACTOR))
-        if is_scaled.any() and given.sum() >= _FEWEST_FOR_A_SHAPE and self.resemblance > 0.3:
-            is_scaled[is_scaled] = _resemblance(values[is_scaled], magnitudes) > self.resemblance / 2
-        return np.select([is_empty, is_scaled, is_outside], [MISSING, SCALE, UNLIKE], ""), sizes
-
-
-def _sizes(X: Floats, magnitudes: Floats) -> Floats:
-    present = ~np.isnan(X)
-    return (np.abs(X).sum(axis=1, where=present) + 1e-150) / (present @ magnitudes + 1e-150)
-
-
-def _are_flat(X: Floats) -> Bools:
-    is_level = np.fmax.reduce(X, axis=1) == np.fmin.reduce(X, axis=1)
-    return is_level & (X.shape[1] >= _FEWEST_FOR_A_SHAPE)
-
-
-def _resemblance(X: Floats, magnitudes: Floats) -> Floats:
-    step = ceil_div(X.shape[1], 500)
-    ranks = pd.DataFrame(np.vstack([magnitudes[::step], np.abs(X[:, ::step])])).rank(axis=1).to_numpy()
-    centred = np.nan_to_num(ranks - ((~np.isnan(ranks)).sum(axis=1, keepdims=True) + 1) / 2)
-    directions = centred / np.maximum(np.linalg.norm(centred, axis=1, keepdims=True), 1e-9)
-    return directions[1:] @ directions[0]
+_BLUR = 0.25  # of a spectrum's second differences: what resampling may cost it
 
 
 @dataclass(frozen=True)
@@ -117,6 +59,12 @@ class Novelty:
         limits.append(offsets + _limit(own - offsets, n_units, _LEVEL))
         values = RawValues.of(raw[rows] if observed.all() else raw[rows].compress(observed, axis=1))
         return cls(values, columns, ClassShapes.fit(X, y), np.array(counts, float), mix, np.array(limits))
+
+    def allowing_for_blur(self) -> "Novelty":
+        """For spectra from another axis, which differ most where the peaks are sharp."""
+        bends = np.abs(np.diff(np.pad(self.shapes.means.mean(axis=0), 3, mode="edge"), 2))
+        widest = np.lib.stride_tricks.sliding_window_view(bends, 5).max(axis=1)
+        return replace(self, shapes=self.shapes.with_noise(_BLUR * widest))
 
     def judge(
         self, X: Floats, prepared: Floats, given: Bools, preprocessor: Preprocessor, used: Bools

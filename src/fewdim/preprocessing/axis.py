@@ -17,6 +17,10 @@ _FEWEST_POINTS = 10
 _COARSEST, _WIDEST_HOLE = 10, 3.5
 
 
+class NotCovered(InputError):
+    """A spectrum lacks a part of the axis that a model needs."""
+
+
 @dataclass(frozen=True)
 class Axis:
     """The names that stand for a position, such as 798.9, X798.9 or 798.9 nm, from the lowest up."""
@@ -96,11 +100,16 @@ class Resampling:
             return cls(given, wanted, nearest, is_inside, True)
         return cls(given, wanted, nearest, covered, False)
 
+    @property
+    def covered_columns(self) -> Bools:
+        """In the wanted columns' own order."""
+        return self.covered[np.argsort(self.wanted.places)]
+
     def require(self, needed: Bools, source: str) -> None:
         """`needed` marks the wanted columns, in their own order, that must be covered."""
         lacking = self.wanted.positions[needed[self.wanted.places] & ~self.covered]
         if len(lacking):
-            raise InputError(
+            raise NotCovered(
                 f"The model's axis is not covered by {source}. That has {self.given}, and the model "
                 f"{self.wanted}, of which {len(lacking):,} between {lacking[0]:g} and {lacking[-1]:g} are "
                 "needed but have no measurement near. Export the whole range, in the same unit and about as "
@@ -125,6 +134,9 @@ class Resampling:
 def _are_rounded(offsets: Floats, given: Axis, wanted: Axis) -> bool:
     """An even offset in more decimals is a shift, and no rounding."""
     half_unit = 0.5 * 10.0 ** -min(given.decimals, wanted.decimals)
+    # Cut off, and not rounded, positions fall short by anything up to a whole unit.
+    if given.decimals < wanted.decimals and len(given.places) == len(wanted.places) == len(offsets):
+        offsets = min(offsets, offsets + half_unit, key=lambda own: np.abs(own).max())
     if not len(offsets) or np.abs(offsets).max() > half_unit * (1 + 1e-6):
         return False
     is_shift = given.decimals > wanted.decimals and np.ptp(offsets) < np.abs(offsets).max()

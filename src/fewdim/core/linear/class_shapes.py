@@ -40,6 +40,11 @@ class ClassShapes:
         shares = np.maximum(explained - rest, 0) / np.maximum(explained, 1e-300)
         return cls(means, weights / np.sqrt(noise), factors * np.sqrt(shares / noise)[:, None])
 
+    def with_noise(self, spreads: Floats) -> "ClassShapes":
+        """With further, independent variation of each variable."""
+        kept = 1 / np.hypot(1, spreads * self.weights)
+        return ClassShapes(self.means, self.weights * kept, self.factors * kept)
+
     def distances(self, X: Floats, columns: Ints | slice) -> tuple[Floats, Floats]:
         """Squared, to each class, on these columns: per variable, and in the span of the class means."""
         means, weights, factors = self.means[:, columns], self.weights[columns], self.factors[:, columns]

@@ -32,7 +32,7 @@ class View:
         return self._scaled(self._shape(X), X)
 
     def _scaled(self, shaped: Floats, given: Floats) -> Floats:
-        values = np.subtract(shaped, self._mean, out=None if shaped is given else shaped)
+        values = np.subtract(shaped, self._mean, out=None if np.may_share_memory(shaped, given) else shaped)
         values *= self._weights
         return values
 

@@ -54,6 +54,7 @@ class Cells:
     separator: str | None = None
     n_header_rows: int = 0  # at the very top, where the format says so
     roles: list[str] | None = None  # see `Grid`
+    is_interpolated: bool = False  # from spectra on several axes
 
     @property
     def block_starts(self) -> np.ndarray:

@@ -17,6 +17,7 @@ from .cells import Cells, check_bytes
 from .containers import omics_cells, parquet_cells
 from .delimited import split_arff, split_mwtab, split_text
 from .instruments import Spectrum, instrument_spectra
+from .two_columns import two_columns
 from .workbooks import workbook_cells
 
 FilePath = str | os.PathLike[str]
@@ -59,7 +60,12 @@ def read_cells(path: FilePath, sheet: str | int | None, wanted: str | None, note
 
 
 def read_content(
-    path: FilePath, sheet: str | int | None, wanted: str | None, notes: list[str]
+    path: FilePath,
+    sheet: str | int | None,
+    wanted: str | None,
+    notes: list[str],
+    *,
+    expects_spectrum: bool = False,
 ) -> Cells | list[Spectrum]:
     source = str(path)
     with _explained(source):
@@ -83,6 +89,8 @@ def read_content(
             return spectra
         text = _decode(data, source)
         del data
+        if spectrum := two_columns(text, source, is_expected=expects_spectrum):
+            return [spectrum]
         if re.match(r"(?i)(?:\s|%.*)*+@relation\s", text):
             return split_arff(text, source)
         if re.match(r"\s*#METABOLOMICS WORKBENCH", text):

@@ -11,6 +11,8 @@ import numpy as np
 
 from ...errors import InputError
 
+_JCAMP_DATA = r"(?i)##(?:XYDATA|XYPOINTS|PEAK TABLE)"
+
 
 class Spectrum(NamedTuple):
     positions: np.ndarray
@@ -20,7 +22,7 @@ class Spectrum(NamedTuple):
 def instrument_spectra(data: bytes, source: str) -> list[Spectrum] | None:
     """None if the file is in none of these formats."""
     for name, sign, read in _FORMATS:
-        if re.match(sign, data[:1000], re.DOTALL):
+        if re.match(sign, data[:100_000], re.DOTALL):
             try:
                 spectra = read(data, source)
             except ModuleNotFoundError as error:
@@ -55,15 +57,33 @@ def _spc(data: bytes, source: str) -> list[Spectrum]:
 def _jcamp(data: bytes, source: str) -> list[Spectrum]:
     import jcamp
 
-    with redirect_stdout(io.StringIO()) as printed:  # which is how the library reports a failed check
-        file = jcamp.read(data.removeprefix(b"\xef\xbb\xbf").splitlines())
+    # The library reads one block, and trips over comments and some repeat counts.
+    text = re.sub(r"\$\$.*|\x1a", "", "\n".join(data.decode("latin-1").splitlines()))
+    blocks = [block for block in re.split(r"(?i)(?=##TITLE\s*=)", text) if re.search(_JCAMP_DATA, block)]
+    with redirect_stdout(io.StringIO()) as printed:  # which is how it reports a failed check
+        found = [
+            jcamp.read(re.sub(r"(?m)^ *[-+.\d].*", _without_repeats, block).splitlines()) for block in blocks
+        ]
     if "Y-Check failed" in printed.getvalue():
         raise InputError(f"{source} is JCAMP-DX, but fails its own check of the values. Export it again.")
-    return [Spectrum(block["x"], block["y"]) for block in file.get("children", [file]) if len(block["y"])]
+    return [Spectrum(block["x"], block["y"]) for block in found]
+
+
+def _without_repeats(line: re.Match[str]) -> str:
+    """A count, whose first digit is one of S to Z or s, says how often the item before it occurs in all."""
+
+    def repeated(parts: re.Match[str]) -> str:
+        return parts[1] * int(f"{'STUVWXYZs'.index(parts[2]) + 1}{parts[3]}")
+
+    return re.sub(r"([-+ @%A-Ra-r][\d.]*)([S-Zs])(\d{0,4})", repeated, line[0])
 
 
 _FORMATS: list[tuple[str, bytes, Callable[[bytes, str], list[Spectrum]]]] = [
     ("an OPUS file", rb"\x0a\x0a\xfe\xfe", _opus),
     ("an SPC file", rb"(?!PK)[^\0][KM].{0,30}\0\0|\0[KM]", _spc),
-    ("JCAMP-DX", rb"(?i)(?:\xef\xbb\xbf)?\s*##TITLE\s*=", _jcamp),
+    (
+        "JCAMP-DX",
+        rb"(?i)(?:\xef\xbb\xbf)?(?:\s|\$\$[^\n]*+)*+##TITLE\s*=.*##(?:XYDATA|XYPOINTS|PEAK TABLE|NTUPLES)",
+        _jcamp,
+    ),
 ]

@@ -11,8 +11,7 @@ from .cells import Cells
 from .column_names import left_out
 from .files import FilePath, UnknownFormat, read_content
 from .instruments import Spectrum
-from .numerals import Spelling
-from .spectra import spectra_cells, two_columns
+from .spectra import spectra_cells
 
 MOST_FILES = 100_000
 
@@ -35,7 +34,6 @@ class SpectrumFiles:
 class Opening:
     """How to open a source. `axis` has the names of a spectral model's variables."""
 
-    spelling: Spelling
     sheet: str | int | None = None
     wanted: str | None = None  # the label, which may tell the sheet
     labels: FilePath | None = None
@@ -43,35 +41,26 @@ class Opening:
 
     def cells(self, source: FilePath | SpectrumFiles, notes: list[str]) -> Cells:
         if isinstance(source, SpectrumFiles):
-            found = {path: self.spectra(path) or [] for path in source.paths}
+            found = {path: spectra_in(path) or [] for path in source.paths}
         elif os.path.isdir(os.path.expanduser(source)):
             found = self._in_folder(source, notes)
         else:
-            content = read_content(source, self.sheet, self.wanted, notes)
+            content = read_content(
+                source, self.sheet, self.wanted, notes, expects_spectrum=self.axis is not None
+            )
             if isinstance(content, Cells):
-                if (
-                    spectrum := two_columns(content, self.spelling, is_expected=self.axis is not None)
-                ) is None:
-                    return content
-                content = [spectrum]
+                return content
             found = {source: content}
         is_distinct = len({Path(path).name for path in found}) == len(found)
         files = {Path(path).name if is_distinct else str(path): spectra for path, spectra in found.items()}
         return spectra_cells(files, str(source), notes, self.axis)
-
-    def spectra(self, path: FilePath) -> list[Spectrum] | None:
-        """None for a file that is a table."""
-        if not isinstance(content := read_content(path, None, None, []), Cells):
-            return content
-        spectrum = two_columns(content, self.spelling, is_expected=True)
-        return None if spectrum is None else [spectrum]
 
     def _in_folder(self, folder: FilePath, notes: list[str]) -> dict[FilePath, list[Spectrum]]:
         found: dict[FilePath, list[Spectrum]] = {}
         others, labels = [], self.labels and os.path.realpath(os.path.expanduser(self.labels))
         for path in files_in(folder):
             try:
-                spectra = self.spectra(path)
+                spectra = spectra_in(path)
             except UnknownFormat:
                 spectra = None
             if spectra:
@@ -85,6 +74,12 @@ class Opening:
             )
         notes += left_out(others, "file", "as no spectrum")
         return found
+
+
+def spectra_in(path: FilePath) -> list[Spectrum] | None:
+    """None for a file that is a table."""
+    content = read_content(path, None, None, [], expects_spectrum=True)
+    return None if isinstance(content, Cells) else content
 
 
 def files_in(folder: FilePath) -> list[Path]:

@@ -8,30 +8,10 @@ import pandas as pd
 
 from ...errors import InputError, counted
 from ...preprocessing.axis import Axis, Resampling
-from .cells import Cells, check_size, frame_cells, matching
+from .cells import Cells, check_size, frame_cells
 from .instruments import Spectrum
-from .numerals import ANY_NUMBER, Spelling, read_numbers
 
-_FEWEST_POINTS = 20
-
-
-def two_columns(cells: Cells, spelling: Spelling, *, is_expected: bool) -> Spectrum | None:
-    """Positions and values below any heading. Unless a spectrum is expected, they must be unlike a table."""
-    is_pair = np.count_nonzero(cells.filled, axis=1) == 2
-    if is_pair.sum() < max(_FEWEST_POINTS, len(is_pair) / 2):
-        return None
-    rows = np.flatnonzero(is_pair)
-    columns = np.flatnonzero(cells.filled[rows[len(rows) // 2]])
-    rows = rows[matching(cells.text(rows, columns[:1]), ANY_NUMBER)]
-    if len(rows) < max(_FEWEST_POINTS, is_pair.sum() / 2):
-        return None
-    numbers, is_text = read_numbers(cells, rows, columns, spelling)
-    positions, values = numbers[np.ix_(rows, columns)].T
-    is_ordered = abs(np.sign(np.diff(positions)).sum()) == len(rows) - 1
-    is_plain = rows[0] == 0 and (positions % 1).any() and (values % 1).any()
-    if not is_ordered or is_text[np.ix_(rows, columns)].any() or not (is_expected or is_plain):
-        return None
-    return Spectrum(positions, values)
+_LEAST_SHARED = 0.9  # of the commonest axis
 
 
 def spectra_cells(
@@ -53,7 +33,9 @@ def spectra_cells(
     # A label file may name a sample with or without the file's ending.
     stems = [name.rpartition(".")[0] + number for name, number in names]
     about = pd.DataFrame({"sample": stems}, pd.Index([name + number for name, number in names], name="file"))
-    return frame_cells(source, about if len(set(stems) - {""}) == len(stems) else about[[]], measured)
+    cells = frame_cells(source, about if all(stems) else about[[]], measured)
+    cells.is_interpolated = len(files) > 1 and len({own.positions.tobytes() for own in spectra}) > 1
+    return cells
 
 
 def _peak_table(spectra: list[Spectrum], source: str) -> pd.DataFrame:
@@ -77,11 +59,14 @@ def _on_one_axis(
     moves = {axis: Resampling.between(Axis.among(_names(np.array(axis))), wanted) for axis in counts}
     for row, axis, own in zip(values, axes, spectra, strict=True):
         row[:] = moves[axis].apply(own.values[None, moves[axis].given.places])
-    is_shared = np.all([move.covered for move in moves.values()], axis=0)[np.argsort(wanted.places)]
+    is_shared = np.all([move.covered_columns for move in moves.values()], axis=0)
     shortest = min(moves, key=lambda axis: moves[axis].covered.sum())
     worst = f"{files[axes.index(shortest)]} has {moves[shortest].given}"
-    if is_shared.mean() < 0.5:
-        raise InputError(f"{worst}, and shares too little with {wanted}. Export all with one range and unit.")
+    if (
+        is_shared.sum() < (1 if onto else _LEAST_SHARED) * max(move.covered.sum() for move in moves.values())
+        or not is_shared.any()
+    ):
+        raise InputError(f"{worst}, and does not cover {wanted}. Export it again, or take it out.")
     lost = (
         ""
         if is_shared.all()

@@ -35,8 +35,9 @@ from ...estimators.weighted_knn import WeightedKNNCV
 from ...model.covariates import CovariateRule
 from ...model.cut_off import CutOff
 from ...model.model import Model
-from ...model.novelty import Novelty, RawValues
+from ...model.novelty import Novelty
 from ...model.pls_domain import Domain
+from ...model.raw_values import RawValues
 from ...preprocessing.choices import SCALES, TRANSFORMS
 from ...preprocessing.design_steps import CentrePairs, MixSites, RemoveCovariates
 from ...preprocessing.spectral_steps import Bands, Interpolate
@@ -275,6 +276,7 @@ _COVARIATE_RULE = [
     Field("means", "means", floats(lambda rule: sum(coding.width for coding in rule.codings))),
     Field("slopes", "slopes", floats(None, lambda rule: len(rule.means))),
     Field("intercepts", "intercepts", floats(lambda rule: len(rule.slopes))),
+    Field("limits", "limits", or_none(floats(lambda _: 2, lambda rule: len(rule.means))), optional=True),
 ]
 _DOMAIN = [
     Field("columns", "columns", indices()),
@@ -287,6 +289,7 @@ _DOMAIN = [
 ]
 _RAW_VALUES = [
     Field("magnitudes", "magnitudes", floats(None, low=0)),
+    Field("extremes", "extremes", floats(lambda _: 2, lambda raw: len(raw.magnitudes), low=0)),
     Field("size_range", "size_range", floats(lambda _: 2)),
     Field("gap_share", "gap_share", number(0, 1)),
     Field("flat_share", "flat_share", number(0, 1)),

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,13 @@ from ...errors import InputError, listing
 from ...preprocessing.axis import resampling_of
 from ..formats.grid import Grid
 from . import measurements
+
+
+class Found(NamedTuple):
+    values: np.ndarray
+    names: list[str]  # in the order of training
+    columns: np.ndarray  # those of the grid that gave the values
+    is_interpolated: bool
 
 
 @dataclass(frozen=True)
@@ -34,8 +42,7 @@ class Needs:
         resampling = resampling_of(grid.header, self.trained_on)
         return max(by_name, int(resampling.covered.sum()) if resampling else 0)
 
-    def read(self, grid: Grid, notes: list[str]) -> tuple[np.ndarray, list[str], np.ndarray]:
-        """The values, their names in the order of training, and the grid's columns that gave them."""
+    def read(self, grid: Grid, notes: list[str]) -> Found:
         rows, names = np.arange(grid.n_rows), np.array(self.trained_on, dtype=object)
         is_required = pd.Index(names, dtype=object).isin(self.required)
         places = _places(grid, self.trained_on, self.aliases)
@@ -45,17 +52,22 @@ class Needs:
             notes.append(resampling.note(grid.source))
             columns, covered = (
                 resampling.given.places,
-                resampling.covered[np.argsort(resampling.wanted.places)],
+                resampling.covered_columns,
             )
             values = measurements.values(grid, rows, columns)
-            return resampling.apply(values)[:, covered], names[covered].tolist(), columns
+            return Found(
+                resampling.apply(values)[:, covered],
+                names[covered].tolist(),
+                columns,
+                not resampling.same_points,
+            )
         _report_lacking(grid, self.required, places[is_required], self.may_lack, notes)
         is_kept, is_found = is_required | (places >= 0), places >= 0
         # Text in a column that the model does not need is a gap, and no reason to stop.
         measurements.require_numbers(grid, rows, places[is_required & is_found])
         values = np.zeros((grid.n_rows, int(is_kept.sum())))
         values[:, is_found[is_kept]] = grid.numbers(rows, places[is_found])
-        return values, names[is_kept].tolist(), places[is_found]
+        return Found(values, names[is_kept].tolist(), places[is_found], False)
 
 
 def _places(grid: Grid, required: list[str], aliases: Mapping[str, str]) -> np.ndarray:

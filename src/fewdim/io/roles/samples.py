@@ -59,17 +59,14 @@ class Source:
             notes += [f"Took the block {grid.block!r}; others repeat its samples."] if grid.block else []
         return Samples(grid, joined, notes)
 
-    def opening(self) -> Opening:
-        na = split_list(self.na, lambda text: bool(re.fullmatch(r"[<>]=? ?\d+,\d+", text)))  # as in <0,05
-        wanted = self.target if self.labels is None else None
-        return Opening(
-            Spelling(tuple(na), DECIMAL_MARKS[self.decimal]), self.sheet, wanted, self.labels, self.axis
-        )
-
     def _views(self, keep_empty: bool, notes: list[str]) -> list[Grid]:
         """The ways in which the table may lie: first with samples in rows, then in columns."""
-        opening = self.opening()
-        cells, spelling = opening.cells(self.path, notes), opening.spelling
+        na = split_list(self.na, lambda text: bool(re.fullmatch(r"[<>]=? ?\d+,\d+", text)))  # as in <0,05
+        spelling, wanted = (
+            Spelling(tuple(na), DECIMAL_MARKS[self.decimal]),
+            self.target if self.labels is None else None,
+        )
+        cells = Opening(self.sheet, wanted, self.labels, self.axis).cells(self.path, notes)
         grid = open_grid(cells, spelling, self.samples_in, notes)
         if grid.with_role("variable"):
             return [grid]

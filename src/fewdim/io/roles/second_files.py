@@ -51,7 +51,7 @@ def join(views: list[Grid], labels: Grid, id: str | None, notes: list[str]) -> J
     """Find the orientation and the pair of columns that share the most ids, and match the samples by them."""
     ids = {(grid, c): _plain_ids(grid, c) for grid in [*views, labels] for c in _id_columns(grid, id)}
     pairs = [(a, b) for a in ids for b in ids if a[0] in views and b[0] is labels and _may_join(*a, *b, id)]
-    best, best_merit = None, (False, 0, 0)
+    best, best_merit = None, (False, 0, 0, False)
     for is_loose, (own, other) in product((False, True), pairs):
         if is_loose and best_merit[0]:
             break
@@ -59,7 +59,12 @@ def join(views: list[Grid], labels: Grid, id: str | None, notes: list[str]) -> J
         are_most = 2 * len(links) > min(len(ids[own]), len(ids[other]))
         n_counting = own[0].counts_rows(own[1]) + labels.counts_rows(other[1])
         is_full = 2 * len(links) > len(ids[other]) > labels.n_rows / 2
-        merit = (are_most and len(links) > 1, 2 - n_counting if is_full else 0, len(links))
+        merit = (
+            are_most and len(links) > 1,
+            2 - n_counting if is_full else 0,
+            len(links),
+            bool(links) and _repeats(*own),
+        )
         if merit > best_merit and (merit[0] or not is_loose):
             best, best_merit = (*own, *other, links), merit
     if best is None:
@@ -71,6 +76,11 @@ def join(views: list[Grid], labels: Grid, id: str | None, notes: list[str]) -> J
             "never by position: use the same ids in both files, and name their column with --id."
         )
     return Join(*best[:4], _matched_rows(*best, notes))
+
+
+def _repeats(grid: Grid, column: int) -> bool:
+    """Whether this is metadata that replicates share, such as the stem of a.0 and a.1, and joins all."""
+    return column in grid.with_role("metadata") and len(set(grid.column(column))) < grid.n_rows
 
 
 def _plain_ids(grid: Grid, column: int) -> dict[str, str | None]:
