@@ -148,3 +148,12 @@ def test_a_lack_of_memory_does_not_retire_a_route(monkeypatch):
     with pytest.raises(MemoryError):
         search.NeighbourIndex(rows).nearest(search.Queries(rows), 1)
     assert not search._broken_routes
+
+
+@pytest.mark.parametrize("group_size", [1, 7])
+def test_thousands_of_equal_rows_give_the_lowest_ones(group_size):
+    rows = np.random.default_rng(0).poisson(3, (9000, 2)).astype(float)
+    groups = np.arange(9000) // group_size
+    found = search.NeighbourIndex(rows, groups=groups).nearest(search.Queries(rows[:60], groups[:60]), 12)[0]
+    distances = np.square(rows[:60, None] - rows).sum(axis=2) + 1e9 * (groups[:60, None] == groups)
+    assert np.array_equal(found, np.argsort(distances, axis=1, kind="stable")[:, :12])

@@ -31,6 +31,16 @@ def highest(importance: Floats, count: int) -> Bools:
     return marked
 
 
+def submatrix(X: Floats, rows: Ints, columns: Ints) -> Floats:
+    """`X[np.ix_(rows, columns)]`, several times as fast on wide data."""
+    if X.shape[1] < 1000:
+        return X[rows].take(columns, axis=1)
+    part = np.empty((len(rows), len(columns)))
+    for row, out in zip(rows, part, strict=True):
+        X[row].take(columns, out=out, mode="clip")
+    return part
+
+
 def indicators(codes: Ints, n_codes: int) -> Floats:
     """One 0/1 column per code."""
     return (codes[:, None] == np.arange(n_codes)).astype(np.float64)

@@ -7,7 +7,9 @@ import numpy as np
 from .arrays import Bools, Floats, Ints
 from .linear.lda import WITHIN_FLOOR
 from .scaling import fold_spreads, rough_centre
-from .threads import blocks
+from .threads import blocks, in_threads
+
+_BLOCK_CELLS, _BLOCK_COLUMNS = 1 << 17, 1024
 
 
 @dataclass(frozen=True)
@@ -45,12 +47,16 @@ def class_moments(X: Floats, y: Ints, n_classes: int, train: Bools | None = None
     members = [np.flatnonzero(y == k) for k in range(n_classes)]
     counts = np.column_stack([train[:, rows].sum(axis=1, dtype=np.float64) for rows in members])
     sums, squares = np.zeros((len(train), n_classes, X.shape[1])), np.zeros((len(train), X.shape[1]))
-    for k, rows in enumerate(members):
-        for part in blocks(len(rows), max(32, (1 << 18) // X.shape[1])):
-            block, mask = X[rows[part]], train[:, rows[part]].astype(np.float64)
-            block -= shift
-            sums[:, k] += mask @ block
-            squares += mask @ np.square(block, out=block)
+
+    def add_up(columns: slice) -> None:
+        for k, rows in enumerate(members):
+            for part in blocks(len(rows), _BLOCK_CELLS // (columns.stop - columns.start)):
+                block, mask = X[rows[part], columns], train[:, rows[part]].astype(np.float64)
+                block -= shift[columns]
+                sums[:, k, columns] += mask @ block
+                squares[:, columns] += mask @ np.square(block, out=block)
+
+    in_threads(add_up, blocks(X.shape[1], _BLOCK_COLUMNS), worthwhile=X.size > 10 * _BLOCK_CELLS)
     totals = sums.sum(axis=1)
     centre = totals / counts.sum(axis=1, keepdims=True)
     means = sums / np.maximum(counts, 1)[..., None]

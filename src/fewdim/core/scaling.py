@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .arrays import Bools, Floats
-from .threads import blocks
+from .threads import blocks, in_threads
 
 SCALE_POWERS = {"none": 0.0, "unit": 1.0, "pareto": 0.5}
 
@@ -86,9 +86,10 @@ def fold_spreads(X: Floats, train: Bools, shift: Floats, sums: Floats, squares: 
 def order_statistics(X: Floats, places: NDArray | list[int]) -> Floats:
     """Each column's values at these places from the lowest, (places, p)."""
     parts = blocks(X.shape[1], _BLOCK_CELLS // 4 // len(X))
-    return np.hstack(
-        [np.sort(np.ascontiguousarray(X[:, part].T)).take(places, axis=1).T for part in parts]
-    ).copy("C")
+    found = in_threads(
+        lambda part: np.sort(X[:, part].T.copy()).take(places, axis=1), parts, worthwhile=len(parts) > 50
+    )
+    return np.vstack(found).T.copy()
 
 
 def column_quantiles(X: Floats, level: float, *, positive: bool = False) -> Floats:

@@ -160,3 +160,10 @@ def product(few: Floats, large: Floats) -> Floats:
         lambda part: np.matmul(few, large[:, part], out=result[:, part]), shares(large.shape[1], large.size)
     )
     return result
+
+
+def row_products(rows: Floats) -> Floats:
+    """`rows @ rows.T`. Each share makes a square array of its own, so there are few where that is large."""
+    p = rows.shape[1]
+    parts = shares(p, min(rows.size, max(p * p // 20, 1 << 20)))
+    return reduce(np.add, in_threads(lambda part: rows[:, part] @ rows[:, part].T, parts))

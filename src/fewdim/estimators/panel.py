@@ -35,6 +35,7 @@ _OPTIONS = [
 _CLIPPED_SHARE = 0.05
 _TUNING_SIZES = np.array([1, 2, 3, 5, 10, 20])
 _TEMPERATURES = 6
+_COEFFICIENT_ROWS = 50_000
 _MOST_ROWS, _TUNING_ROWS, _LIMIT_ROWS = 5000, 1000, 400
 # Candidates: the most, the fewest, and the cells that they may take in between.
 _CANDIDATES, _TUNING_CANDIDATES = (3000, 1000, 1_500_000), (1000, 300, 60_000)
@@ -117,7 +118,7 @@ class Panel(Selector, LinearClassifier, CrossValidates):
         return self
 
     def _search(self, data: Training, size: int, setting: Regularisation) -> list[_Fit]:
-        """The variables come from a sample, and their coefficients from all the rows."""
+        """The variables come from a sample, and their coefficients from a far larger one."""
         rows = sample_rows(data.y, _MOST_ROWS)
         X = data.X if len(rows) == len(data.y) else data.X[rows]
         X, everything = (
@@ -137,6 +138,11 @@ class Panel(Selector, LinearClassifier, CrossValidates):
         chosen = [candidates.columns[places] for places in sets]
         if len(rows) < len(data.y):
             used = np.unique(np.concatenate(chosen))
+            data = (
+                data.subset(sample_rows(data.y, _COEFFICIENT_ROWS))
+                if len(data.y) > _COEFFICIENT_ROWS
+                else data
+            )
             values = data.X[:, used] if self.limits_ is None else data.X[:, used].clip(*self.limits_[:, used])
             candidates = Candidates(
                 values,

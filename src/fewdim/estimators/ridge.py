@@ -7,7 +7,7 @@ from typing import Any, Self, cast
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..core.arrays import Floats, Ints
+from ..core.arrays import Floats, Ints, submatrix
 from ..core.calibration import Calibration, brier_score
 from ..core.class_moments import class_moments, f_weights
 from ..core.folds import Folds
@@ -191,18 +191,19 @@ def _weighted_fit(values: Floats, data: Training, folds: Folds) -> RidgeFit:
     weights = np.sqrt(f_weights(moments.f_statistics().clip(max=1e4), moments.spread > 0))
     held_out, labels = np.zeros((len(data.y), data.n_classes)), replace(data, X=data.X[:, :0])
 
-    def fitted(own: Floats, train: Ints) -> tuple[RidgeFit, Floats]:
-        weighted = values.compress(own > 0, axis=1)
-        weighted *= own[own > 0]
-        return fit_ridge(
-            weighted[train], data.y[train], data.n_classes, _groups(labels.subset(train))
-        ), weighted
+    def weighted(own: Floats, rows: Ints) -> Floats:
+        part = submatrix(values, rows, np.flatnonzero(own))
+        part *= own[own > 0]
+        return part
+
+    def fitted(own: Floats, train: Ints) -> RidgeFit:
+        return fit_ridge(weighted(own, train), data.y[train], data.n_classes, _groups(labels.subset(train)))
 
     for (train, test), own in zip(folds.splits(), weights, strict=False):
         if len(np.unique(data.y[train])) > 1:
-            fit, weighted = fitted(own, train)
-            held_out[test] = (weighted[test] @ fit.slopes + fit.intercepts) / _size(fit)
-    fit, slopes = fitted(weights[-1], np.arange(len(data.y)))[0], np.zeros((values.shape[1], data.n_classes))
+            fit = fitted(own, train)
+            held_out[test] = (weighted(own, test) @ fit.slopes + fit.intercepts) / _size(fit)
+    fit, slopes = fitted(weights[-1], np.arange(len(data.y))), np.zeros((values.shape[1], data.n_classes))
     slopes[weights[-1] > 0] = fit.slopes
     return RidgeFit(slopes * weights[-1][:, None], fit.intercepts, held_out * _size(fit))
 

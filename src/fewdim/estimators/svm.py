@@ -11,6 +11,7 @@ from ..core.arrays import Floats, Ints
 from ..core.linear.svm import fit_svm
 from ..core.probability import make_largest
 from ..core.scaling import SCALE_POWERS, apply_scaling, fit_scaling
+from ..core.threads import row_products
 from ..errors import InputError
 from ..parameters import one_of, real_number
 from .base import Classifier
@@ -93,7 +94,7 @@ def _by_libsvm(scaled: Floats, y: Ints, costs: Floats) -> Floats | None:
     (n, p), n_classes = scaled.shape, len(costs)
     kernel = "precomputed" if n <= max(p, min(2000, 20 * p)) else "linear"
     solver = SVC(kernel=kernel, class_weight=dict(enumerate(costs)), max_iter=1_000_000 + 500 * n)
-    if solver.fit(scaled @ scaled.T if kernel == "precomputed" else scaled, y).fit_status_:
+    if solver.fit(row_products(scaled) if kernel == "precomputed" else scaled, y).fit_status_:
         return None
     weights = np.zeros((n_classes, n_classes, p))
     for own in range(n_classes):

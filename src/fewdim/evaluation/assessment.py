@@ -92,7 +92,7 @@ class Assessment(Performance):
         self.tested, self.rows, self.y, self.design = tested, tested.rows, tested.y, tested.design
         self.scorer, self._final, self._method = tested.scorer, final, declared(estimator)
         self.scores = tested.gathered([fit.scores for fit in fits])  # before the model's temperature
-        self.predictions = self.scores.argmax(axis=2)
+        self.predictions = self.scores.argmax(axis=2).astype(np.int16)
         self.fold_columns = [fit.columns for fit in fits]
         self.fold_preprocessing = [fit.preprocessing for fit in fits]
         if isinstance(final, Model):

@@ -17,6 +17,7 @@ from ..estimators.knn import KNNCV
 from ..estimators.lda import LDA
 from ..estimators.pairwise import Pairwise
 from ..estimators.panel import Panel
+from ..estimators.plsda import PLSDACV
 from ..estimators.relief_knn import ReliefKNNCV
 from ..estimators.ridge import Ridge
 from ..estimators.stepwise import StepwiseLDA
@@ -72,15 +73,14 @@ def _too_wide(shape: Shape) -> str | None:
 
 def _eliminator(shape: Shape) -> Any:
     is_large = shape.class_sizes.sum() * shape.n_features > _SMALL_CELLS
-    settings: dict[str, Any] = {"fraction": 1 / 3, "quick": True, "cv": 5} if is_large else {}
+    settings: dict[str, Any] = {"quick": True, "cv": 5} if is_large else {}
     return _by_pairs(VIPEliminator(max_features=shape.max_variables, **settings, **_BALANCED), shape)
 
 
 def _dann(shape: Shape) -> DANNCV:
     """Its time grows with the square of the variables, and few rows could not shape a metric of many."""
     size = shape.at_most(int(np.clip(shape.class_sizes.sum() // 4, 20, 60)))
-    affordable = min(100_000_000 // min(size, shape.n_features) ** 3, int(shape.class_sizes.sum()) // 2, 5000)
-    n_left_out = max(affordable, 300, 20 * len(shape.class_sizes))
+    n_left_out = 5000 if min(size, shape.n_features) <= 40 else max(400, 20 * len(shape.class_sizes))
     return DANNCV(max_features=size, max_left_out=n_left_out, scale="none", **_BALANCED)
 
 
@@ -101,6 +101,10 @@ METHODS: dict[str, Method] = {
     "plsda-eliminated": Method(
         "PLS-DA with backward elimination of variables",
         _eliminator,
+    ),
+    "plsda": Method(
+        "PLS-DA with the number of components chosen by McNemar's test",
+        lambda shape: _by_pairs(PLSDACV(max_loss=0.01, **_BALANCED), shape),
     ),
     "svm": Method("a linear support vector machine", lambda shape: LinearSVM(priors="equal")),
     RIDGE: Method(

@@ -54,9 +54,13 @@ class Race:
         chance, hopeful = some.design.chance(some.y), set()
         # An outsider's handicap will be the standard error on all the rows.
         rungs, recommendation = self.contests.handicaps(found, float(np.sqrt(len(some.y) / self.n_rows)))
+        small_panels = [own for size, own in rungs.items() if size < self.contests.n_variables]
         for handicaps in filter(None, [*rungs.values(), recommendation]):
             totals = {name: found[name].balanced_error + extra for name, extra in handicaps.items()}
             winner = min(totals, key=totals.__getitem__)
+            hopeful.add(winner)
+            if stage.is_ample and any(handicaps is own for own in small_panels):
+                continue
             error = found[winner].balanced_error
             bar = totals[winner] + stage.learning * max(min(error, chance - error), 0)
             for name, total in totals.items():

@@ -25,6 +25,7 @@ class Stage:
     words: str  # how far that is
     slack: float = 0.0  # the standard errors by which a method may be behind, and go on
     learning: float = 0.0  # the share of the leader's error that more training rows may yet make up for
+    is_ample: bool = False  # whether its training rows are so many that more hardly help a few variables
 
     @property
     def is_sample(self) -> bool:
@@ -65,9 +66,8 @@ def _on_samples(data: Training, splits: list[Split]) -> list[Stage]:
         train, test = _sample(data, train, size), _sample(data, test, _MOST_TESTED)
         if _can_judge(data, test) and _can_judge(data, train):
             words = f"training on {len(train):,} samples and testing on {len(test):,}"
-            stages.append(
-                Stage([(train, test)], 0, 1, words, _caution(size), 0.1 if size >= _AMPLE_ROWS else 0.25)
-            )
+            learning = 0.25 * np.sqrt(_FIRST_SAMPLE / size)
+            stages.append(Stage([(train, test)], 0, 1, words, _caution(size), learning, size >= _AMPLE_ROWS))
         size *= _SAMPLE_GROWTH
     return stages
 

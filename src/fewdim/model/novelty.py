@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from ..core.arrays import Bools, Floats, Ints, ceil_div
+from ..core.arrays import Bools, Floats, Ints, ceil_div, submatrix
 from ..core.linear.class_shapes import ClassShapes
 from ..core.prediction_limit import upper_limit
 from ..core.threads import blocks
@@ -17,7 +17,7 @@ from .raw_values import RawValues
 _LEVEL = 0.95
 # A part of the variables is judged by what random parts gave, and selected ones look tighter than they are.
 _PART_LEVEL, _PART_MARGIN = 0.99, np.log(1.3)
-_MOST_ROWS, _FEWEST_ROWS, _MOST_CELLS, _MOST_COLUMNS = 2000, 200, 1_000_000, 20_000
+_MOST_ROWS, _FEWEST_ROWS, _MOST_CELLS, _MOST_COLUMNS = 2000, 200, 1_000_000, 10_000
 _SMALL_CELLS = 60_000  # ten folds set a closer limit than five
 _BLUR = 0.25  # of a spectrum's second differences: what resampling may cost it
 
@@ -42,7 +42,7 @@ class Novelty:
         observed, live = preprocessor.observed_, preprocessor.live_outputs()
         columns = np.flatnonzero(live)[:: ceil_div(int(live.sum()), _MOST_COLUMNS)]
         rows = data.design.sample(data.y, int(np.clip(_MOST_CELLS // len(columns), _FEWEST_ROWS, _MOST_ROWS)))
-        X, y = data.X[np.ix_(rows, columns)], np.unique(data.y[rows], return_inverse=True)[1]
+        X, y = submatrix(data.X, rows, columns), np.unique(data.y[rows], return_inverse=True)[1]
         design = data.design.subset(rows)
         halvings = (
             [] if preprocessor.per_sample else range(10, 0, -3)

@@ -13,6 +13,7 @@ from ..estimators.base import Training
 from ..estimators.plsda import PLSDA, PLSClassifier
 
 CONFIDENCE = 0.99
+_MOST_ROWS = 5000
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,8 @@ def fit_domain(data: Training, members: list[Any], used: Bools, scaled: str) -> 
     """The domain of one PLS model of all classes on the used columns; None unless the members are PLS."""
     if not (isinstance(members[0], PLSClassifier) and used.any()):
         return None
+    if len(data.y) > _MOST_ROWS:
+        data = data.subset(data.design.sample(data.y, _MOST_ROWS))
     X, y, columns = data.X, data.y, np.flatnonzero(used)
     n_components = max(data.n_classes - 1, *(member.n_components_ for member in members))
     # Preprocessing has scaled already; doing so again shows each fold what new rows are like.

@@ -24,7 +24,8 @@ class ClassShapes:
     def fit(cls, X: Floats, y: Ints) -> "ClassShapes":
         """Every class from 0 up has rows."""
         (n, p), means = X.shape, group_means(X, y)
-        residuals = X - means[y]
+        residuals = means[y]
+        np.subtract(X, residuals, out=residuals)
         variances = np.einsum("ij,ij->j", residuals, residuals) / n
         varying = variances[variances > np.square(1e-12 * means).max(axis=0)]
         typical = np.median(varying) if len(varying) else 1e-6 * np.square(means).max() + 1e-100

@@ -5,7 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..arrays import Floats, Ints, first_best, group_means, indicators
+from ..threads import blocks, row_products
 
+_BLOCK_ROWS = 1000
 _PENALTIES = np.logspace(1, -6, 15) / 3  # times the total variance; the simplest model first
 
 
@@ -40,7 +42,7 @@ def fit_ridge(
     The features are roughly centred. `gram` is their product with themselves, if that is at hand.
     """
     if len(features) <= features.shape[1]:
-        fit = fit_kernel_ridge(features @ features.T if gram is None else gram, y, n_classes, groups)
+        fit = fit_kernel_ridge(row_products(features) if gram is None else gram, y, n_classes, groups)
         return replace(fit, slopes=features.T @ fit.slopes)
     weights = _row_weights(y)
     centre = weights @ features
@@ -48,7 +50,9 @@ def fit_ridge(
     scaled *= np.sqrt(weights)[:, None]
     variances, axes = _resolved(scaled.T @ scaled)
     axes = axes / np.sqrt(variances)
-    coordinates, held_out = _tuned(scaled @ axes, variances, y, n_classes, groups)
+    for rows in blocks(len(y), _BLOCK_ROWS):  # the scores take the place of the rows
+        scaled[rows, : len(variances)] = scaled[rows] @ axes
+    coordinates, held_out = _tuned(scaled[:, : len(variances)], variances, y, n_classes, groups)
     slopes = axes @ (coordinates * variances[:, None])
     return RidgeFit(slopes, -centre @ slopes, held_out)
 
@@ -103,7 +107,8 @@ def _held_out_outputs(
     np.subtract(targets.T, residuals, out=residuals)
     sizes, by_group = np.bincount(groups), np.argsort(groups, kind="stable")
     if sizes.max() == 1:
-        residuals /= (1 - roots.T**2 - shrinkages @ np.square(basis).T)[:, None]
+        for part in blocks(len(basis), _BLOCK_ROWS):
+            residuals[..., part] /= (1 - roots[part].T ** 2 - shrinkages @ np.square(basis[part]).T)[:, None]
         return np.subtract(targets.T, residuals, out=residuals)
     for size in np.unique(sizes):
         rows = by_group[sizes[groups[by_group]] == size].reshape(-1, size)

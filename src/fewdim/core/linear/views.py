@@ -11,7 +11,7 @@ import numpy as np
 from ..arrays import Floats
 from ..compiled import kernel
 from ..scaling import apply_scaling, fit_scaling, order_statistics
-from ..threads import lazy
+from ..threads import lazy, row_products
 
 VIEWS = ("plain", "unit", "ranks", "snv", "slopes")
 _RANKS = 16
@@ -42,7 +42,7 @@ class View:
 
     @lazy
     def gram(self) -> Floats:
-        return self.reference @ self.reference.T
+        return row_products(self.reference)
 
     def forget(self) -> None:
         """Free what is as large as the rows. It is computed again when needed."""

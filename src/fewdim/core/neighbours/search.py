@@ -58,6 +58,7 @@ class NeighbourIndex:
         self.power = float(power)
         self.groups = NO_GROUPS if groups is None else groups
         self.largest_group = 0 if groups is None else int(np.bincount(groups).max())
+        self._thinned: dict[int, tuple[Ints, NeighbourIndex | None]] = {}
 
     @lazy
     def _screen(self) -> Any:
@@ -115,8 +116,26 @@ class NeighbourIndex:
             places, sums = smallest(self._distances(queries, candidates), k)
             rows = np.take_along_axis(candidates, places, axis=1)
         if len(again := np.flatnonzero(counts == 0)):
-            rows[again], sums[again] = self._ranked(queries[again], k, by_tree, 6 * capacity)
+            kept, index = self._without_copies(k) if by_tree else (np.arange(n), self)
+            places, sums[again] = index._ranked(queries[again], k, by_tree, 6 * capacity)
+            rows[again] = kept[places]
         return rows, sums
+
+    def _without_copies(self, k: int) -> tuple[Ints, "NeighbourIndex"]:
+        """Of equal rows, only the first few can be among the nearest. Discrete variables give thousands."""
+        if k not in self._thinned:
+            order = np.lexsort(self.rows.T)
+            is_first = np.append(True, np.diff(self.rows[order], axis=0).any(axis=1))
+            places = np.arange(len(order))
+            copy_numbers = places - np.maximum.accumulate(places * is_first)
+            kept = np.sort(order[copy_numbers < k + self.largest_group])
+            groups = self.groups[kept] if len(self.groups) else None
+            self._thinned[k] = (
+                kept,
+                NeighbourIndex(self.rows[kept], self.power, groups) if len(kept) < len(order) else None,
+            )
+        kept, index = self._thinned[k]
+        return kept, index or self
 
     def _propose(self, route: str, queries: Queries, k: int, capacity: int) -> tuple[Ints, Ints]:
         """Candidates, and how many each query has: 0 if it needs more room. Routes differ only in speed."""

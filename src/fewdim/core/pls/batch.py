@@ -6,14 +6,13 @@ cross-products as the fit's training rows, and so the same PLS model.
 """
 
 from dataclasses import dataclass, replace
-from functools import reduce
 
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints, indicators
 from ..folds import Folds
 from ..scaling import fold_spreads, rough_centre, scale_weights, spread_from
-from ..threads import blocks, in_threads, product, shares
+from ..threads import blocks, in_threads, product, row_products, shares
 from .compression import TestRows, compress
 
 _BLOCK_CELLS = 1 << 17
@@ -85,9 +84,7 @@ def _gram(rows: Floats) -> Floats | None:
     n, p = rows.shape
     if n > min(2 * p, 3000):
         return None
-    # Each share makes an n × n array of its own, so there are few of them where n is large.
-    parts = shares(p, min(rows.size, max(p * p // 20, 1 << 20)))
-    return reduce(np.add, in_threads(lambda part: rows[:, part] @ rows[:, part].T, parts))
+    return row_products(rows)
 
 
 def _noise(squares: Floats, mean: Floats) -> Floats:
