@@ -17,6 +17,15 @@ FEWDIM = [sys.executable, "-m", "fewdim"]
 SETUP = "import time, numpy as np, pandas as pd, fewdim\n"
 # The array is drawn in place, so that the peak is fewdim's.
 DRAW = "y = np.arange({n}) % 2; X = np.random.default_rng(0).normal(size=({n}, {p})); X[y == 1, :10] += 1\n"
+SPECTRA = """
+rng, y, axis = np.random.default_rng(0), np.arange({n}) % 2, np.linspace(400, 4000, {p})
+peaks = np.exp(-(((axis - rng.uniform(400, 4000, (30, 1))) / 40) ** 2))
+X = rng.normal(1 + 0.05 * np.outer(y, np.arange(30) < 3), 0.05) @ peaks + rng.normal(0, 0.001, ({n}, {p}))
+for row, values in enumerate(X):
+    np.savetxt(f"{folder}/s{{row}}.dpt", np.c_[axis, values], "%.5f", "\\t")
+pd.DataFrame({{"sample": [f"s{{row}}" for row in range({n})], "class": y}}).to_csv("labels.csv", index=False)
+np.savetxt("shifted.csv", np.vstack([axis + 0.1, X]), "%.5f", ",")
+"""
 
 
 def measured(command, **environment):
@@ -77,6 +86,37 @@ def commands(tables):
         )
 
 
+def laboratory(_):
+    """A model of spectra, and new ones as a table on another axis and as one file each."""
+    for n, p in ((100, 1000), (1000, 10_000)):
+        folder = WORK / f"spectra{n}"
+        folder.mkdir(exist_ok=True)
+        measured(python(SPECTRA.format(n=n, p=p, folder=folder.name)))
+        options = [
+            "--specificity",
+            "0.95",
+            "--max-variables",
+            "5",
+            "--save",
+            "spectra.fewdim",
+            "--export",
+            "out",
+        ]
+        jobs = {
+            "`compare` a folder, with a cut-off and the export": [
+                "compare",
+                folder,
+                "--labels",
+                "labels.csv",
+                *options,
+            ],
+            "`predict` a table on another axis": ["predict", "spectra.fewdim", "shifted.csv"],
+            "`predict` a folder": ["predict", "spectra.fewdim", folder],
+        }
+        for name, command in jobs.items():
+            show(f"{name}, {n:,} × {p:,}", *measured([*FEWDIM, *command])[:2])
+
+
 def wide(_):
     command = [*FEWDIM, "compare", table_file(200, 50_000), "--target", "class"]
     show("`compare` 200 × 50,000", *measured(command)[:2], "the data are 76 MiB")
@@ -114,6 +154,7 @@ def reading(_):
 PARTS = {
     "commands": commands,
     "reading": reading,
+    "laboratory": laboratory,
     "wide": wide,
     "tallest": large(200_000, 20),
     "widest": large(200, 500_000),

@@ -48,7 +48,9 @@ def test_the_exported_formula_of_a_panel_has_its_covariates_and_cut_off(tmp_path
     X, y = intensities(80)
     rng = np.random.default_rng(0)
     X = X.assign(age=rng.normal(50, 9, 80) + 5 * (y == "b"), sex=rng.choice(["F", "M"], 80))
-    result = fd.evaluate(X, y, "panel", covariates="age,sex", max_variables=5, specificity=0.9, repeats=1)
+    result = fd.evaluate(
+        X, y, "panel", covariates="age,sex", max_variables=5, specificity=0.9, positive="a", repeats=1
+    )
     export(result, tmp_path)
     content = json.loads((tmp_path / "formula.json").read_text())
     assert_repeats(content, result.model, with_gaps(X.head(20)))

@@ -16,7 +16,9 @@ def probabilities(formula, sample):
         elif name == "adjust":
             x = [v - sum(c * step[f"slope_{i}"][j] for i, c in enumerate(terms, 1)) for j, v in enumerate(x)]
         elif name == "log-odds":
-            scores = [0, step["intercept"] + dot(step["coefficient"], x)]
+            scores = [
+                (step["intercept"] + dot(step["coefficient"], x)) * (own == step["scored"]) for own in classes
+            ]
         elif name in ("scores", "margins"):
             scores = [b + dot(step[f"coefficient_{k}"], x) for k, b in enumerate(step["intercepts"], 1)]
             pairs = [[classes.index(own) for own in pair] for pair in step.get("pairs", [])]

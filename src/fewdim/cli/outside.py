@@ -31,15 +31,11 @@ def _cause(outside: pd.DataFrame, is_interpolated: bool) -> str:
         return "The values are mostly missing. Check the file, and leave out columns that were not measured."
     if reason and reason != SCALE and reason.startswith(SCALE):
         return f"The cause is {reason}: check that covariate's unit."
-    if reason != SCALE and is_interpolated:
-        return (
-            "The spectra are unlike any class. The likely cause is their other axis: another "
-            "resolution or instrument."
-        )
     if reason != SCALE:
+        last = "the resolution of their other axis" if is_interpolated else "columns with the wrong names"
         return (
-            "The values are unlike any class. The likely cause is another material, instrument, batch or "
-            "pretreatment, or columns with the wrong names."
+            "The values are unlike any class. The likely cause is another material, instrument, "
+            f"batch or pretreatment, or {last}."
         )
     size = float(outside.loc[outside["reason"] == SCALE, "size"].median())
     factor = float(f"{max(size, 1 / size):.2g}")

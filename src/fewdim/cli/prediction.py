@@ -1,7 +1,6 @@
 """`fewdim predict`."""
 
 import os
-import re
 import shlex
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
@@ -13,7 +12,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..errors import InputError, brief_list, counted, listing
+from ..errors import InputError, counted, listing
 from ..estimators.base import Classifier
 from ..estimators.inputs import require_unique
 from ..io.formats.sources import SpectrumFiles, spectra_in
@@ -24,6 +23,7 @@ from ..io.table import Table, read_new_samples
 from ..model.model import Model
 from ..preprocessing.axis import NotCovered
 from . import outside, terminal
+from .decisions import decision_notes, parse_prevalence
 from .options import Reading
 from .reading import description, files_named, leave_unscored
 
@@ -41,7 +41,7 @@ class Prediction:
 
     def run(self) -> None:
         saved, notes = self._open_model(), list[str]()
-        model, prevalence = saved.model, _parse_prevalence(self.prevalence, saved.model)
+        model, prevalence = saved.model, parse_prevalence(self.prevalence, saved.model)
         subjects = _subject_columns(saved, self.groups, notes)
         tables = {str(source): self._read(saved, source, subjects, notes) for source in self._sources(model)}
         with terminal.compilation_notice(), np.errstate(all="ignore"):
@@ -55,7 +55,7 @@ class Prediction:
             alarm := outside.alarm(scores, is_interpolated=any(own.interpolated for own in tables.values()))
         ):
             terminal.note(alarm, "red")
-        for sentence in [*notes, *_decision_notes(model, prevalence)]:
+        for sentence in [*notes, *decision_notes(model, prevalence)]:
             terminal.note(sentence)
         self._write(model, results, scores)
         labels = [
@@ -151,47 +151,6 @@ class Prediction:
 
 def _takes_spectra(model: Any) -> bool:
     return isinstance(model, Model) and model.preprocessor_.is_spectral
-
-
-def _parse_prevalence(text: str | None, model: Any) -> float | dict[str, float] | None:
-    if text is None:
-        return None
-    if not isinstance(model, Model):
-        raise InputError("--prevalence needs a model from --save, or a fewdim.Model.")
-
-    def share(number: str) -> float:
-        return float(number.strip().removesuffix("%").replace(",", ".")) / (100 if "%" in number else 1)
-
-    parts = [part.rpartition("=") for part in re.findall(r".+?=\s*(?:0,\d+(?![^,])|[^,]*)(?:,|$)", text)]
-    try:
-        named = {name.strip(): share(number.removesuffix(",")) for name, _, number in parts}
-        if len(named) < len(parts) or "".join(map("".join, parts)) not in ("", text):
-            raise ValueError(text)
-        return named or share(text)
-    except ValueError:
-        raise InputError(
-            f"--prevalence is a share such as 0.02, or several as in A=0.1,B=0.3; not {text!r}."
-        ) from None
-
-
-def _decision_notes(model: Any, prevalence: Any) -> list[str]:
-    if not isinstance(model, Model):
-        return []
-    notes = []
-    if prevalence is not None:
-        shares = zip(model.classes_, model.class_shares(prevalence), strict=True)
-        notes.append(
-            "The probabilities are for these shares: "
-            f"{brief_list([f'{name} {own:.3g}' for name, own in shares], 8)}."
-        )
-    if (cut_off := model.cut_off_) is not None:
-        notes.append(
-            f"For a specificity of {cut_off.specificity:g}, a sample is "
-            f"{str(model.classes_[cut_off.positive])!r} only "
-            "above a probability of "
-            f"{cut_off.probability:.4g}{'' if prevalence is None else ' before that adjustment'}."
-        )
-    return notes
 
 
 def _subject_columns(saved: ModelFile, groups: list[str] | None, notes: list[str]) -> list[str] | None:

@@ -6,7 +6,7 @@ import pandas as pd
 
 from ..diagnostics.variables import variable_table
 from ..errors import brief_list, counted
-from ..evaluation.conclusion import change_of_panel
+from ..evaluation.conclusion import change_of_panel, stopped_methods
 from ..evaluation.result import Comparison, describe_tuning
 from ..model.model import Model
 from . import terminal
@@ -37,7 +37,7 @@ def print_result(result: Comparison, one_method: bool, *, with_formula: bool) ->
     _print_designs(content)
     folds, repeats, seed = (content["validation"][key] for key in ("folds", "repeats", "seed"))
     terminal.heading(f"Nested cross-validation: {folds} folds, {counted(repeats, 'repeat')}, seed {seed}")
-    _print_methods(content["methods"], None if one_method else result.recommended)
+    _print_methods(content["methods"], None if one_method else result.recommended, stopped_methods(result))
     if figure(result.balanced_error) != figure(result[result.recommended].balanced_error):
         terminal.say("The conclusion allows for the choice among models; this table does not.", "dim")
 
@@ -61,7 +61,10 @@ def _print_ladder(result: Comparison, rungs: list[dict[str, Any]]) -> None:
         rows.append(["all" if is_all else f"{rung['size']:,}", *_figures(rung)[:3], rung["method"], listed])
         before = names
     terminal.table(rows, left=(4, 5))
-    advice = "--max-variables K recommends and saves a model of that size."
+    advice = (
+        "--max-variables K saves the best model within that size; 'fit --method panel' with it, just "
+        "that size."
+    )
     if result.model.preprocessor_.per_sample and any(
         rung["n_required"] > rung["n_features"] for rung in rungs
     ):
@@ -117,7 +120,7 @@ def _cells(row: dict[str, Any]) -> dict[str, str]:
     } | ({} if row["test_error"] is None else {"test": figure(row["test_balanced_error"])})
 
 
-def _print_methods(rows: list[dict[str, Any]], recommended: str | None) -> None:
+def _print_methods(rows: list[dict[str, Any]], recommended: str | None, stopped: list[str]) -> None:
     cells = [_cells(row) for row in rows]
     headings = [heading for heading in max(cells, key=len) if recommended or heading != "p"]
     names = [
@@ -139,11 +142,8 @@ def _print_methods(rows: list[dict[str, Any]], recommended: str | None) -> None:
             terminal.say(f"{name.ljust(max(map(len, ['method', *names])))}  {row['status']}: {row['reason']}")
     if recommended:
         terminal.say(_LEGEND, "dim")
-    stopped = {row["name"]: row["reason"] for row in rows if row.get("stopped")}
-    for reason in dict.fromkeys(stopped.values()):
-        terminal.say(f"~ {', '.join(name for name in stopped if stopped[name] == reason)}: {reason}.", "dim")
-    if stopped:
-        terminal.say("A method that --methods names runs in full.", "dim")
+    for sentence in stopped and [*stopped, "A method that --methods names runs in full."]:
+        terminal.say(sentence, "dim")
     if "test" in headings:
         terminal.say("test: the balanced error on the test set.", "dim")
     if any(tuned) and not beside:

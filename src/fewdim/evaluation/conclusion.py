@@ -78,7 +78,8 @@ def _threshold(result: "Comparison") -> str | None:
     cut_off, nested = point.cut_off, point.nested
     sensitivity, specificity = (nested.rate(cut_off.positive, sensitivity=own) for own in (True, False))
     sentence = (
-        f"For a specificity of {cut_off.specificity:g}, the model calls a sample "
+        f"That is for the likeliest class. For a specificity of {cut_off.specificity:g}, the "
+        "model calls a sample "
         f"{str(result.classes[cut_off.positive])!r} only above a probability of "
         f"{cut_off.probability:.4g}. Its "
         f"sensitivity is then {with_interval(*sensitivity)}, its specificity {with_interval(*specificity)} "
@@ -132,10 +133,11 @@ def _covariates(result: "Comparison") -> str | None:
     added = result.added_value
     if added is None or added.covariates.auc is None or added.both.found.auc is None:
         return None
-    gain = "so the variables add to them" if added.p_value <= 0.05 else "which is no clear gain"
+    gain = "add to them" if added.p_value <= 0.05 else "add nothing clear to them"
     return (
-        f"The covariates alone have an AUC of {added.covariates.auc:.2f}, and with the variables "
-        f"{added.both.found.auc:.2f}, {gain} ({p_equals(added.p_value)})."
+        f"The covariates alone have an AUC of {added.covariates.auc:.2f}, and with this model's variables "
+        f"{added.both.found.auc:.2f}. Over all the models tried, the variables {gain} "
+        f"({p_equals(added.p_value)})."
     )
 
 
@@ -164,6 +166,15 @@ def samples_to_halve(result: "Comparison") -> int | None:
         return None
     data, growth = result.study.data, growth_to_halve(result.balanced_error, result[result.recommended].size)
     return int(float(f"{(growth - 1) * (data.design.n_groups or len(data.y)):.2g}"))
+
+
+def stopped_methods(result: "Comparison") -> list[str]:
+    """Footnotes for the methods' table, in which ~ marks them."""
+    reasons = {name: own.reason for name, own in result.methods.items() if own.assessment and own.reason}
+    return [
+        f"~ {', '.join(name for name in reasons if reasons[name] == reason)}: {reason}."
+        for reason in dict.fromkeys(reasons.values())
+    ]
 
 
 def change_of_panel(before: list[str], names: list[str], most: int) -> str:

@@ -1,7 +1,9 @@
 """A linear model as arithmetic that anyone can repeat: from raw values to probabilities."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import combinations
+from textwrap import wrap
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -16,6 +18,7 @@ if TYPE_CHECKING:
     from .model import Model
 
 FORMAT = "fewdim-formula"
+_WIDTH = 100
 
 _PAIR_SCORES = {
     "coupled pairs": (
@@ -55,7 +58,7 @@ class Formula:
                 "result.panel(10), or use --max-variables or --methods panel,plsda."
             )
         classes, required = [str(name) for name in model.classes_], model.required_variables()
-        steps = [*model.preprocessor_.stages(), *_linear_stages(rule, classes)]
+        steps = [*model.preprocessor_.stages(), *_linear_stages(rule, classes, model.positive_)]
         softening = model.method.temperature_ * model.method_temperature_
         if model.covariate_rule_ is not None:
             steps.insert(0, _covariate_terms(model.covariate_rule_, paired=model.paired_))
@@ -90,12 +93,16 @@ class Formula:
         """The steps, and then the variables' numbers."""
         lines = [f"The classes are {', '.join(self.classes)}. x is each variable's value."]
         for number, step in enumerate(self.steps, 1):
-            lines.append(f"{number}. {step.rule}")
-            lines += [f"     {name} = {_written(value, digits)}" for name, value in step.constants.items()]
+            lines += wrap(f"{number}. {step.rule}", _WIDTH, subsequent_indent="   ")
+            for name, value in step.constants.items():
+                lines += wrap(f"     {name} = {_written(value, digits)}", _WIDTH, subsequent_indent=" " * 8)
         table = self.table[self.is_used] if used_only else self.table
-        cells = [[name, *(_written(value, digits) for value in row)] for name, row in table.items()]
-        columns = [[cell.rjust(width) for cell in own] for own in cells for width in [max(map(len, own))]]
-        lines += ["", *("  ".join(row) for row in zip(*columns, ["variable", *table.index], strict=True))]
+        columns = [_padded(["variable", *table.index], str.ljust)]
+        columns += [
+            _padded([str(name), *(_written(value, digits) for value in row)], str.rjust)
+            for name, row in table.items()
+        ]
+        lines += ["", *map("  ".join, zip(*columns, strict=True))]
         if rest := len(self.variables) - len(table):
             lines.append(
                 f"The steps also take {counted(rest, 'further variable')}, whose coefficients are 0."
@@ -106,13 +113,18 @@ class Formula:
         return "\n".join(self.lines())
 
 
+def _padded(cells: list[str], pad: Callable[[str, int], str]) -> list[str]:
+    width = min(max(map(len, cells)), _WIDTH // 2)
+    return [pad(cell, width) for cell in cells]
+
+
 def _written(value: Any, digits: int) -> str:
     if isinstance(value, list):
         return f"[{', '.join(_written(item, digits) for item in value)}]"
     return value if isinstance(value, str) else f"{value:.{digits}g}"
 
 
-def _linear_stages(rule: ScoreRule, classes: list[str]) -> list[Stage]:
+def _linear_stages(rule: ScoreRule, classes: list[str], positive: int | None) -> list[Stage]:
     stages = []
     if rule.limits is not None:
         stages.append(
@@ -120,9 +132,10 @@ def _linear_stages(rule: ScoreRule, classes: list[str]) -> list[Stage]:
         )
     total = "intercept + (the sum of coefficient * x over the variables)"
     if len(rule.slopes) == 1:
-        words = f"the score of {classes[1]} = {total}; that of {classes[0]} = 0"
-        intercept = {"intercept": float(rule.intercepts[0])}
-        return [*stages, Stage("log-odds", words, {"coefficient": rule.slopes[0]}, intercept)]
+        scored, sign = (0, -1) if positive == 0 else (1, 1)
+        words = f"the score of {classes[scored]} = {total}; that of {classes[1 - scored]} = 0"
+        constants = {"scored": classes[scored], "intercept": sign * float(rule.intercepts[0])}
+        return [*stages, Stage("log-odds", words, {"coefficient": sign * rule.slopes[0] + 0.0}, constants)]
     slopes = {f"coefficient_{number}": row for number, row in enumerate(rule.slopes, 1)}
     intercepts = {"intercepts": rule.intercepts.tolist()}
     if rule.margins == "classes":

@@ -26,8 +26,8 @@ from .fold import Fit, Fold, class_scores, inner_folds, scores_in
 from .formula import Formula
 from .new_rows import Matched, band_readings, design_of_new_rows, matched_columns
 from .novelty import Novelty
+from .outside import outside_table
 from .pls_domain import fit_domain
-from .raw_values import MISSING, SCALE
 
 
 @dataclass(eq=False, repr=False)
@@ -255,40 +255,8 @@ class Model(MetaEstimatorMixin, CrossValidates):
         Spectra from another axis, or that you have `interpolated`, may be blurred if that changes no class.
         """
         if isinstance(X, Rows):
-            rows, given = X, np.ones(self.n_features_in_, dtype=bool)
-        else:
-            matrix, given, _, is_interpolated = self._given_values(X, others=True)
-            interpolated |= is_interpolated
-            rows = self._with_design(matrix, X, groups)
-        prepared, columns = self.preprocessor_.apply(*rows), dict[str, Any]()
-        if (domain := self.domain_) is not None:
-            t2, q = domain.distances(prepared)
-            columns = {"t2": t2, "q": q, "outside": (t2 > domain.t2_limit) | (q > domain.q_limit)}
-        if self.novelty_ is not None:
-            columns |= self._judged(self.novelty_, rows, prepared, given, interpolated)
-        if not columns:
-            raise InputError("This model file has no check for unfamiliar samples. Fit the model again.")
-        return pd.DataFrame(columns, index=X.index if isinstance(X, pd.DataFrame) else None)
-
-    def _judged(
-        self, novelty: Novelty, rows: Rows, prepared: Floats, given: Bools, interpolated: bool
-    ) -> dict[str, NDArray]:
-        sample = rows.X, prepared, given, self.preprocessor_, self.support_
-        found = novelty.judge(*sample)
-        if interpolated and found["outside"].any():
-            bends = np.nan_to_num(np.diff(np.pad(rows.X, ((0, 0), (1, 1)), mode="edge"), 2))
-            sharper, plain, softer = (
-                self.predict(rows._replace(X=rows.X + share * bends)) for share in (-0.35, 0, 0.35)
-            )
-            lenient, is_steady = (
-                novelty.allowing_for_blur().judge(*sample),
-                (sharper == plain) & (softer == plain),
-            )
-            found = {name: np.where(is_steady, lenient[name], values) for name, values in found.items()}
-        if self.covariate_rule_ is not None:
-            names = self.covariate_rule_.out_of_range(rows.design)
-            reasons = np.where(
-                (names != "") & (found["reason"] != MISSING), f"{SCALE} of " + names, found["reason"]
-            )
-            found |= {"reason": reasons, "outside": reasons != ""}
-        return found
+            return outside_table(self, X, np.ones(self.n_features_in_, dtype=bool), interpolated)
+        matched = self._given_values(X, others=True)
+        rows = self._with_design(matched.values, X, groups)
+        table = outside_table(self, rows, matched.given, interpolated or matched.is_interpolated)
+        return table.set_axis(X.index) if isinstance(X, pd.DataFrame) else table

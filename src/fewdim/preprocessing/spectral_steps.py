@@ -93,7 +93,7 @@ class FirstDerivative(Pretreatment):
         if not reach:
             raise InputError(f"{self.kind} needs a spectrum, and these are {self.n_inputs} variables.")
         powers = np.vander(np.arange(-reach, reach + 1), 3, increasing=True)
-        self.kernel = np.linalg.pinv(powers)[self.order] * self.order
+        self.kernel = np.round(np.linalg.pinv(powers)[self.order] * self.order, 15) + 0.0
 
     def describe(self) -> str:
         return f"{self.words} (Savitzky-Golay, {len(self.kernel)} points)"

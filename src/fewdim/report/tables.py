@@ -10,7 +10,7 @@ import pandas as pd
 
 from ..diagnostics import PLSView, class_table, misclassified
 from ..errors import brief_list, counted
-from ..evaluation.conclusion import change_of_panel
+from ..evaluation.conclusion import change_of_panel, stopped_methods
 from ..evaluation.result import Comparison
 from ..evaluation.substitutes import CLOSE
 from .wording import percent, selects
@@ -81,11 +81,10 @@ def methods(result: Comparison) -> Table:
         "p_value": ("p against best", _p_value),
         "test_balanced_error": ("Balanced test error", percent),
         "tuned": ("Tuned", text),
-        "reason": ("Note", text),
     }
     several = len(frame) > 1
     frame["tuned"] = frame["tuned"].where(frame["tuned"] != "")
-    frame["reason"] = frame["reason"].where((frame["reason"] != "") & (frame["status"] == "ok"))
+    frame.index = frame.index + np.where((frame["reason"] != "") & (frame["status"] == "ok"), "~", "")
     table = _table(frame if several else frame.drop(columns="p_value"), "Method", columns)
     rows = [
         row if outcome.assessment else [row[0], text(f"{outcome.status}: {outcome.reason}", 400)]
@@ -94,6 +93,7 @@ def methods(result: Comparison) -> Table:
     note = "Balanced error is the mean of the classes' error rates; plain error counts every sample equally."
     if several:
         note += " A small p (McNemar's test) means that a method is worse than the one with the lowest error."
+    note = " ".join([note, *stopped_methods(result)])
     return Table(table.headings, table.numeric, rows, note, [text(result.recommended)] if several else [])
 
 
@@ -102,7 +102,6 @@ def ladder(result: Comparison) -> Table:
     panels: list[list[str]] = [[], *frame["features"]]
     names = [change_of_panel(before, own, _MOST_NAMED) for before, own in pairwise(panels[:-1])]
     frame["features"] = [*names, counted(len(panels[-1]), result.study.noun)]
-    frame["method"] = frame["method"].str.replace("-", "\N{NON-BREAKING HYPHEN}")
     note = "A + adds to the panel above."
     if result.model.preprocessor_.per_sample and (frame["n_required"] > frame["n_features"]).any():
         note += " Each panel needs all the variables measured, from which its own are computed."
