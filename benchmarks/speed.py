@@ -3,6 +3,7 @@
 python benchmarks/speed.py [WORD ...]      only the jobs whose names hold one of the words
 """
 
+import io
 import os
 import sys
 import time
@@ -185,7 +186,7 @@ def main(words):
         race, entries = prepare(), {}
         ours, result = timed(race.ours)
         for peer, work in race.theirs.items():
-            with redirect_stdout(None):  # ikpls prints
+            with redirect_stdout(io.StringIO()):  # ikpls prints
                 entries[peer] = timed(work, min((seconds for seconds, _ in entries.values()), default=np.inf))
         peer = min(entries, key=lambda peer: entries[peer][0])
         theirs = entries[peer][0] / race.peer_share

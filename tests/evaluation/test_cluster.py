@@ -10,6 +10,7 @@ from collections import Counter
 import numpy as np
 import pytest
 from joblib import parallel_config
+from simulated import spectra
 from sklearn import config_context
 from sklearn.feature_selection import RFECV
 from sklearn.linear_model import LogisticRegression, LogisticRegressionCV
@@ -62,6 +63,19 @@ def client(distributed):
 def test_worker_processes_give_the_local_result(local, backend):
     with parallel_config(backend=backend, max_nbytes=0):  # so that the data is mapped, as large data is
         assert compared(n_jobs=2) == local
+
+
+def test_a_race_with_bands_and_a_cut_off_gives_the_local_result_on_dask(client):
+    (X, y), new = spectra(40), spectra(5, 1)[0]
+
+    def outputs():
+        result = fd.compare(X, y, transform="baseline", band_width=15, specificity=0.9, cv=3, repeats=2)
+        assert any(outcome.reason for outcome in result.methods.values())
+        return result.to_dict(), result.model.outlier_scores(new).to_dict(), result.model.formula().to_dict()
+
+    local = outputs()
+    with parallel_config(backend="dask", client=client):
+        assert outputs() == local
 
 
 @pytest.mark.filterwarnings("ignore::FutureWarning")  # of defaults that scikit-learn will change

@@ -91,3 +91,10 @@ def test_a_test_set_on_another_scale_is_named():
     X, y = intensities(60)
     result = fd.evaluate(X, y, "plsda", test=(100 * X, y), repeats=1)
     assert "60 of the 60 test samples are outside the training data (another scale)" in result.conclusion()
+
+
+def test_logarithms_are_no_sparse_counts():
+    rng = np.random.default_rng(0)
+    counts = rng.poisson(rng.lognormal(-2, 2, 80) * rng.lognormal(0, 1, (60, 80))).astype(float)
+    model = fd.Model(fd.PLSDA()).fit(counts, np.arange(60) % 2)
+    assert model.outlier_scores(np.log10(counts + 1e-6))["outside"].all()

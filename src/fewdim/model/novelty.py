@@ -44,9 +44,8 @@ class Novelty:
         rows = data.design.sample(data.y, int(np.clip(_MOST_CELLS // len(columns), _FEWEST_ROWS, _MOST_ROWS)))
         X, y = submatrix(data.X, rows, columns), np.unique(data.y[rows], return_inverse=True)[1]
         design = data.design.subset(rows)
-        halvings = (
-            [] if preprocessor.per_sample else range(10, 0, -3)
-        )  # or else every table has all the columns
+        # If each value depends on the whole sample, no table has only a part of the columns.
+        halvings = [] if preprocessor.per_sample else range(10, 0, -3)
         counts = [count for times in halvings if (count := len(columns) >> times)] + [len(columns)]
         whole, in_span = _held_out_distances(X, y, design, counts)
         own, mix = _mixed(whole[-1], in_span, y)

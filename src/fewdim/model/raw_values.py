@@ -22,6 +22,7 @@ class RawValues:
     extremes: Floats  # (2, p) the 5th and 95th percentiles of that value
     size_range: Floats  # the 5th and 95th percentiles of the logarithm of a row's size
     gap_share: float  # the 95th percentile
+    negative_share: float  # of a row's values, likewise
     flat_share: float  # of the rows
     resemblance: float  # the 5th percentile of a row's rank correlation with the magnitudes
 
@@ -31,11 +32,20 @@ class RawValues:
         magnitudes = np.abs(X).sum(axis=0, where=present) / np.maximum(present.sum(axis=0), 1)
         sizes = np.quantile(np.log(_sizes(X, magnitudes)), [0.05, 0.95])
         resemblance = np.quantile(_resemblance(X[:: ceil_div(len(X), 50)], magnitudes), 0.05)
+        negatives = np.quantile(_negative_shares(X, magnitudes), 0.95)
         gaps = np.quantile(1 - present.mean(axis=1), 0.95)
         extremes = np.nan_to_num(
             [column_quantiles(np.abs(X[:: ceil_div(len(X), 100)]), level) for level in (0.05, 0.95)]
         )
-        return cls(magnitudes, extremes, sizes, float(gaps), float(_are_flat(X).mean()), float(resemblance))
+        return cls(
+            magnitudes,
+            extremes,
+            sizes,
+            float(gaps),
+            float(negatives),
+            float(_are_flat(X).mean()),
+            float(resemblance),
+        )
 
     def reasons(self, X: Floats, given: Bools, is_far: Bools, decisive: Bools) -> tuple[np.ndarray, Floats]:
         """Why each row is outside, or ""; and its size, with 1 as that of the training rows."""
@@ -47,7 +57,9 @@ class RawValues:
         sizes, (low, high) = _sizes(values, magnitudes), self.size_range
         beyond = np.maximum(low - np.log(sizes), np.log(sizes) - high)
         is_flat = _are_flat(values) & (self.flat_share == 0) & (given.all() or self.extremes[0, given].any())
-        is_outside = is_far | is_flat | self._are_out_of_scale(values, given, beyond)
+        # A logarithm in the model would take logarithms that are given for amounts as zeros.
+        is_signed = (_negative_shares(values, magnitudes) > 0.25) & (self.negative_share < 0.02)
+        is_outside = is_far | is_flat | is_signed | self._are_out_of_scale(values, given, beyond)
         is_scaled = is_outside & ~is_flat & (beyond > np.log(_SUSPECT_FACTOR)) & (values != 0).any(axis=1)
         if is_scaled.any() and given.sum() >= _FEWEST_FOR_A_SHAPE and self.resemblance > 0.3:
             is_scaled[is_scaled] = _resemblance(values[is_scaled], magnitudes) > self.resemblance / 2
@@ -70,6 +82,11 @@ class RawValues:
 def _sizes(X: Floats, magnitudes: Floats) -> Floats:
     present = ~np.isnan(X)
     return (np.abs(X).sum(axis=1, where=present) + 1e-150) / (present @ magnitudes + 1e-150)
+
+
+def _negative_shares(X: Floats, magnitudes: Floats) -> Floats:
+    """Not counting the small values that subtracting a blank leaves."""
+    return np.mean(-0.5 * magnitudes > X, axis=1)
 
 
 def _are_flat(X: Floats) -> Bools:

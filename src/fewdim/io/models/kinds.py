@@ -292,6 +292,7 @@ _RAW_VALUES = [
     Field("extremes", "extremes", floats(lambda _: 2, lambda raw: len(raw.magnitudes), low=0)),
     Field("size_range", "size_range", floats(lambda _: 2)),
     Field("gap_share", "gap_share", number(0, 1)),
+    Field("negative_share", "negative_share", number(0, 1)),
     Field("flat_share", "flat_share", number(0, 1)),
     Field("resemblance", "resemblance", number(-2, 2)),
 ]
