@@ -1,10 +1,10 @@
 """The same jobs done with other libraries. Each function gives a peer's configurations, by name."""
 
+import os
 from functools import partial
 from itertools import product
 from math import ceil
 
-import adelie
 import faiss
 import numpy as np
 from ikpls.fast_cross_validation.numpy import PLS as FastPLS
@@ -23,6 +23,9 @@ from fewdim.core.mcnemar import Scorer
 
 def elastic_net(X, y):
     """One tuned fit on a fold's training rows, on one core."""
+    os.environ["OMP_PROC_BIND"] = "FALSE"  # or importing adelie pins this whole process to one core
+    import adelie
+
     rows = np.arange(len(y)) < 0.8 * len(y)
     settings = {"alpha": 0.5, "tol": 1e-6, "progress_bar": False}
 

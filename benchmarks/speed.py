@@ -18,6 +18,8 @@ import peers
 import fewdim
 from fewdim.core.folds import deal_folds
 
+CORES = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else None
+
 
 @dataclass
 class Race:
@@ -184,6 +186,8 @@ def main(words):
         if words and not any(word in name for word in words):
             continue
         race, entries = prepare(), {}
+        if hasattr(os, "sched_getaffinity") and os.sched_getaffinity(0) != CORES:
+            return "A library has pinned this process to fewer cores, so the times would be unfair."
         ours, result = timed(race.ours)
         for peer, work in race.theirs.items():
             with redirect_stdout(io.StringIO()):  # ikpls prints

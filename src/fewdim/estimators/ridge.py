@@ -23,7 +23,7 @@ from .base import CrossValidates, Training
 _FOR_ANY = {"plain": ["linear", "gaussian"], "unit": ["linear"]}
 _FOR_CURVES = {"snv": ["linear"], "slopes": ["linear", "gaussian"]}
 _FOR_OTHERS = {"ranks": ["gaussian", "weighted"]}
-_MOST_ROWS, _MOST_REFERENCE_ROWS, _MOST_WEIGHTED_ROWS, _LARGEST_GROUP = 20_000, 250, 500, 200
+_MOST_ROWS, _MOST_REFERENCE_ROWS, _MOST_WEIGHTED_ROWS, _LARGEST_GROUP = 20_000, 250, 300, 200
 _TRIAL_ROWS = 1000
 _LEAST_WEIGHT = 0.02  # of the best member's
 
