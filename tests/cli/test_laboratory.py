@@ -182,3 +182,12 @@ def test_replicate_files_share_the_label_of_their_stem(tmp_path):
         pd.Series(fd.read_table(folder, labels=tmp_path / "labels.csv").groups).value_counts().tolist()
         == [2] * 6
     )
+
+
+@pytest.mark.parametrize("gap", ["NaN", "nan", "#NaN", "NA", "#N/A"])
+def test_a_point_without_a_value_is_a_gap(tmp_path, gap):
+    lines = as_text(AXIS, np.sin(AXIS)).decode().splitlines()
+    lines[30] = f"  {AXIS[30]:.4f}\t{gap}"
+    (tmp_path / "one.dpt").write_text("\n".join(lines))
+    values = fd.read_table(tmp_path / "one.dpt", ask=False).X.to_numpy()[0]
+    assert_allclose(values, np.where(np.arange(len(AXIS)) == 30, np.nan, np.sin(AXIS)), atol=1e-6)

@@ -13,6 +13,7 @@ from ..model.fold import Split
 _FIRST_SAMPLE, _SAMPLE_PER_CLASS, _SAMPLE_GROWTH, _MOST_TESTED = 500, 40, 4, 1500
 _FEWEST_TESTED, _FEWEST_PER_CLASS = 150, 5
 _AMPLE_ROWS = 2000
+_DECISIVE_ROWS = 8000  # a method that only draws level on so many has no gain left that repays its time
 
 
 @dataclass(frozen=True)
@@ -66,8 +67,11 @@ def _on_samples(data: Training, splits: list[Split]) -> list[Stage]:
         train, test = _sample(data, train, size), _sample(data, test, _MOST_TESTED)
         if _can_judge(data, test) and _can_judge(data, train):
             words = f"training on {len(train):,} samples and testing on {len(test):,}"
-            learning = 0.25 * np.sqrt(_FIRST_SAMPLE / size)
-            stages.append(Stage([(train, test)], 0, 1, words, _caution(size), learning, size >= _AMPLE_ROWS))
+            learning, slack = (
+                0.25 / _SAMPLE_GROWTH ** len(stages),
+                _caution(size) if size < _DECISIVE_ROWS else 0.0,
+            )
+            stages.append(Stage([(train, test)], 0, 1, words, slack, learning, size >= _AMPLE_ROWS))
         size *= _SAMPLE_GROWTH
     return stages
 

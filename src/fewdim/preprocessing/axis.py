@@ -8,11 +8,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..core.arrays import Bools, Floats, Ints
+from ..core.threads import blocks
 from ..errors import InputError
 
 _UNIT = r"[ _.(\[]*(?:nm|[uµμ]m|ppm|1/cm|cm.{0,3}[1¹])[.)\]]?"
 _NAME = re.compile(rf"(?i)\s*([a-z_ .]{{0,15}}?)(-?\d+)(?:[.,_](\d+))?(e[+-]?\d{{1,2}})?({_UNIT})?\s*")
-_FEWEST_POINTS = 10
+_FEWEST_POINTS, _BLOCK_CELLS = 10, 1 << 18
 # In steps of the wanted axis: the widest stretch that is bridged, in an even axis and as a hole in one.
 _COARSEST, _WIDEST_HOLE = 10, 3.5
 
@@ -125,8 +126,9 @@ class Resampling:
         """From the given axis's columns, lowest first, to the wanted in their own order; NaN if uncovered."""
         moved = values[:, self.nearest]
         if not self.same_points:
-            smooth = _interpolated(self.given.positions, bridged(values), self.wanted.positions)
-            moved = np.where(np.isnan(moved), np.nan, smooth)
+            for rows in blocks(len(values), _BLOCK_CELLS // values.shape[1]):
+                smooth = _interpolated(self.given.positions, bridged(values[rows]), self.wanted.positions)
+                moved[rows] = np.where(np.isnan(moved[rows]), np.nan, smooth)
         moved[:, ~self.covered] = np.nan
         return moved[:, np.argsort(self.wanted.places)]
 

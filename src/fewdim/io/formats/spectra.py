@@ -50,13 +50,13 @@ def _peak_table(spectra: list[Spectrum], source: str) -> pd.DataFrame:
 def _on_one_axis(
     spectra: list[Spectrum], files: list[str], notes: list[str], onto: Sequence[str] | None
 ) -> pd.DataFrame:
-    axes = [tuple(own.positions.tolist()) for own in spectra]
+    axes = [own.positions.tobytes() for own in spectra]
     counts = Counter(axes)
     if len(counts) == 1:
         return pd.DataFrame(np.array([own.values for own in spectra]), columns=_names(spectra[0].positions))
-    names = list(onto or _names(np.array(counts.most_common(1)[0][0])))
+    names = list(onto or _names(np.frombuffer(counts.most_common(1)[0][0])))
     wanted, values = Axis.among(names), np.empty((len(spectra), len(names)))
-    moves = {axis: Resampling.between(Axis.among(_names(np.array(axis))), wanted) for axis in counts}
+    moves = {axis: Resampling.between(Axis.among(_names(np.frombuffer(axis))), wanted) for axis in counts}
     for row, axis, own in zip(values, axes, spectra, strict=True):
         row[:] = moves[axis].apply(own.values[None, moves[axis].given.places])
     is_shared = np.all([move.covered_columns for move in moves.values()], axis=0)
