@@ -34,6 +34,7 @@ def inspect_file(path: str, reading: Reading, selecting: Selecting, as_json: boo
 def _model_summary(path: str) -> dict[str, Any]:
     # A table needs none of the estimators, which are slow to import.
     from ..io.models.file import read_model_file, stored_part
+    from ..model.formula import short_formula
     from ..model.model import Model
 
     saved = read_model_file(path)
@@ -41,9 +42,6 @@ def _model_summary(path: str) -> dict[str, Any]:
     method = model.estimator_ if isinstance(model, Model) else model
     members = [stored_part(member) for member in model.members()]
     cut_off = model.cut_off_ if isinstance(model, Model) else None
-    is_short = (
-        isinstance(model, Model) and model.method.score_rule() and 0 < model.support_.sum() <= _MOST_NAMES
-    )
     return {
         "format_version": saved.version,
         "written_by": saved.written_by,
@@ -69,7 +67,7 @@ def _model_summary(path: str) -> dict[str, Any]:
             "probability": cut_off.probability,
             "specificity": cut_off.specificity,
         },
-        "formula": model.formula().lines() if is_short else None,
+        "formula": short_formula(model, _MOST_NAMES) if isinstance(model, Model) else None,
         "training_rows": model.members()[0].keeps_rows,
     }
 

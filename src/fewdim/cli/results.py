@@ -8,6 +8,7 @@ from ..diagnostics.variables import variable_table
 from ..errors import brief_list, counted
 from ..evaluation.conclusion import change_of_panel, stopped_methods
 from ..evaluation.result import Comparison, describe_tuning
+from ..model.formula import short_formula
 from ..model.model import Model
 from . import terminal
 from .terminal import figure
@@ -43,11 +44,10 @@ def print_result(result: Comparison, one_method: bool, *, with_formula: bool) ->
 
 
 def _print_formula(model: Model) -> None:
-    """If it has one that is short enough to read."""
-    if model.method.score_rule() is None or not 0 < model.support_.sum() <= _LONGEST_FORMULA:
+    if (lines := short_formula(model, _LONGEST_FORMULA)) is None:
         return
     terminal.heading("The formula, rounded (--export writes every digit)")
-    for line in model.formula().lines():
+    for line in lines:
         terminal.line(line)
 
 

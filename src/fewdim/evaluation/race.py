@@ -21,11 +21,8 @@ class Race:
     n_rows: int
 
     def __call__(self, found: dict[str, Assessment], stage: Stage) -> dict[str, str]:
-        if not (
-            raced := [
-                name for name in self.methods if name in found and self._may_stop(name, found[name], stage)
-            ]
-        ):
+        raced = [name for name in self.methods if name in found and self._may_stop(name, found[name], stage)]
+        if not raced:
             return {}
         leader = min(found, key=lambda name: found[name].balanced_error)
         hopeful = self._hopeful(found, stage) | {leader}
@@ -54,12 +51,13 @@ class Race:
         chance, hopeful = some.design.chance(some.y), set()
         # An outsider's handicap will be the standard error on all the rows.
         rungs, recommendation = self.contests.handicaps(found, float(np.sqrt(len(some.y) / self.n_rows)))
-        small_panels = [own for size, own in rungs.items() if size < self.contests.n_variables]
-        for handicaps in filter(None, [*rungs.values(), recommendation]):
+        for size, handicaps in [*rungs.items(), (self.contests.n_variables, recommendation)]:
+            if not handicaps:
+                continue
             totals = {name: found[name].balanced_error + extra for name, extra in handicaps.items()}
             winner = min(totals, key=totals.__getitem__)
             hopeful.add(winner)
-            if stage.is_ample and any(handicaps is own for own in small_panels):
+            if stage.is_ample and size < self.contests.n_variables:
                 continue
             error = found[winner].balanced_error
             bar = totals[winner] + stage.learning * max(min(error, chance - error), 0)

@@ -50,10 +50,8 @@ def stages_of(data: Training, repeats: list[Folds]) -> list[Stage]:
             n_done = count
     for count in range(1, len(repeats)):
         # Only the luck of the splits is left to average out.
-        slack, words = (
-            0.55 * np.sqrt(1 / count - 1 / len(repeats)),
-            f"{count} of the {counted(len(repeats), 'repeat')}",
-        )
+        slack = 0.55 * np.sqrt(1 / count - 1 / len(repeats))
+        words = f"{count} of the {counted(len(repeats), 'repeat')}"
         stages.append(Stage(splits[: count * n_folds], n_done, count, words, slack))
         n_done = count * n_folds
     return [*stages, Stage.whole(repeats, n_done)]
@@ -67,10 +65,8 @@ def _on_samples(data: Training, splits: list[Split]) -> list[Stage]:
         train, test = _sample(data, train, size), _sample(data, test, _MOST_TESTED)
         if _can_judge(data, test) and _can_judge(data, train):
             words = f"training on {len(train):,} samples and testing on {len(test):,}"
-            learning, slack = (
-                0.25 / _SAMPLE_GROWTH ** len(stages),
-                _caution(size) if size < _DECISIVE_ROWS else 0.0,
-            )
+            learning = 0.25 / _SAMPLE_GROWTH ** len(stages)
+            slack = _caution(size) if size < _DECISIVE_ROWS else 0.0
             stages.append(Stage([(train, test)], 0, 1, words, slack, learning, size >= _AMPLE_ROWS))
         size *= _SAMPLE_GROWTH
     return stages

@@ -113,6 +113,13 @@ class Formula:
         return "\n".join(self.lines())
 
 
+def short_formula(model: "Model", most_variables: int) -> list[str] | None:
+    """The formula's lines, if the model has one that is short enough to read."""
+    if model.method.score_rule() is None or not 0 < model.support_.sum() <= most_variables:
+        return None
+    return model.formula().lines()
+
+
 def _padded(cells: list[str], pad: Callable[[str, int], str]) -> list[str]:
     width = min(max(map(len, cells)), _WIDTH // 2)
     return [pad(cell, width) for cell in cells]

@@ -23,10 +23,8 @@ class Matched(NamedTuple):
 
 def band_readings(X: Any, names: NDArray, bands: Ints, used: Bools) -> Matched | None:
     """If the table has only one value for each band, under the name of its middle point, as filters give."""
-    is_given, required = (
-        pd.Index(names, dtype=object).isin(np.asarray(column_names(X))),
-        np.isin(bands, bands[used]),
-    )
+    is_given = pd.Index(names, dtype=object).isin(np.asarray(column_names(X)))
+    required = np.isin(bands, bands[used])
     if not np.array_equal(is_given & required, used) or np.array_equal(required, used):
         return None
     matrix = np.full((len(X), len(names)), np.nan)

@@ -149,10 +149,8 @@ def _interpolated(positions: Floats, values: Floats, points: Floats) -> Floats:
     """A cubic spline, which keeps the peaks' heights; past either end, a straight line."""
     from scipy.interpolate import CubicSpline
 
-    spline, inside = (
-        CubicSpline(positions, values, axis=1, bc_type="natural"),
-        points.clip(*positions[[0, -1]]),
-    )
+    spline = CubicSpline(positions, values, axis=1, bc_type="natural")
+    inside = points.clip(*positions[[0, -1]])
     return spline(inside) + spline(inside, 1) * (points - inside)
 
 
